@@ -1,0 +1,218 @@
+"""The type of each column, and its encoding as numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import type_of_target
+
+from .checks import examples, warn
+from .levels import distinct_levels, level_key, sort_levels
+from .missing import as_number, distinct_values, holds_numbers, is_marker, to_numbers
+from .names import locate
+from .typing import Array
+
+MAX_LEVELS = 100
+
+
+class Kind(IntEnum):
+    """The types of feature. An identifier is not analysed."""
+
+    numeric = 0
+    ordinal = 1
+    binary = 2
+    nominal = 3
+    identifier = 4
+
+
+@dataclass(frozen=True)
+class FeatureType:
+    """One column's type, its levels from low to high, and why it has that type."""
+
+    kind: Kind
+    levels: tuple[Any, ...]
+    reason: str
+
+
+_NUMBERS = FeatureType(Kind.numeric, (), "numbers")
+
+
+def parse_kind(name: Any, parameter: str) -> Kind:
+    """The kind that a user names."""
+    if not isinstance(name, str) or name not in Kind.__members__:
+        raise ValueError(
+            f"{parameter} gives the type {name!r}. Use one of "
+            f"{examples(Kind.__members__)}."
+        )
+    return Kind[name]
+
+
+def _declared_order(column: pd.Series) -> list[Any] | None:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        return distinct_levels(v for v in column.dtype.categories if not is_marker(v))
+    return None
+
+
+def _is_identifier(n_levels: int, n_observed: int) -> bool:
+    return n_levels > MAX_LEVELS or (n_levels >= 10 and 2 * n_levels > n_observed)
+
+
+def infer_type(column: pd.Series) -> FeatureType:
+    """The type of a column, from its dtype and values."""
+    codes, values = distinct_values(column)
+    levels, declared = distinct_levels(values), _declared_order(column)
+    if declared is not None:
+        if len(levels) != 2:
+            return FeatureType(Kind.ordinal, tuple(declared), "ordered categorical")
+        keys = {level_key(level) for level in levels}
+        levels = [level for level in declared if level_key(level) in keys]
+        return FeatureType(Kind.binary, tuple(levels), "two values")
+    if len(levels) == 2:
+        return FeatureType(Kind.binary, tuple(sort_levels(levels)), "two values")
+    words = [level for level in levels if as_number(level) is None]
+    if not words and not isinstance(column.dtype, pd.CategoricalDtype):
+        return _NUMBERS
+    if words and len(levels) - len(words) >= max(10, 2 * len(words)):
+        # As levels, measurements with a stray "<5" would lose their order.
+        reason = f"numbers mixed with {examples(words, 3)}"
+    elif _is_identifier(len(levels), int((codes >= 0).sum())):
+        reason = f"{len(levels)} different values"
+    else:
+        return FeatureType(Kind.nominal, tuple(sort_levels(levels)), "unordered levels")
+    return FeatureType(Kind.identifier, (), reason)
+
+
+def declared_type(column: pd.Series, declared: Any, parameter: str) -> FeatureType:
+    """The type that a user gives a column: a kind's name, or an ordinal's levels."""
+    reason = f"set by {parameter}"
+    observed = distinct_levels(distinct_values(column)[1])
+    if isinstance(declared, list | tuple | np.ndarray | pd.Index):
+        keys = {level_key(level) for level in declared}
+        unlisted = [level for level in observed if level_key(level) not in keys]
+        if unlisted or len(keys) < len(declared):
+            raise ValueError(
+                f"{parameter} must list each level of column {column.name!r} once. It "
+                f"lists {list(declared)}, and the column holds "
+                f"{examples(unlisted or observed)}."
+            )
+        return FeatureType(Kind.ordinal, tuple(declared), reason)
+    kind = parse_kind(declared, parameter)
+    if kind in (Kind.numeric, Kind.identifier):
+        return FeatureType(kind, (), reason)
+    inferred = infer_type(column)
+    if kind == inferred.kind or inferred.kind == Kind.binary:
+        return FeatureType(kind, inferred.levels, reason)
+    limit = {Kind.binary: 2, Kind.nominal: MAX_LEVELS}.get(kind, np.inf)
+    if len(observed) > limit:
+        raise ValueError(
+            f"Column {column.name!r} cannot be {kind.name}: it has {len(observed)} "
+            f"values ({examples(observed)}), and the limit is {limit}. Merge levels, "
+            "or choose another type."
+        )
+    if kind == Kind.ordinal and any(as_number(level) is None for level in observed):
+        raise ValueError(
+            f"The order of column {column.name!r} ({examples(observed)}) is not "
+            f"known. In {parameter}, give a list of its levels from low to high."
+        )
+    return FeatureType(kind, tuple(sort_levels(observed)), reason)
+
+
+def infer_types(
+    frame: pd.DataFrame, overrides: Mapping[Any, Any] | None, columns: pd.Index
+) -> list[FeatureType]:
+    """The type of every column of `frame`.
+
+    Positions in `overrides` count in `columns`, which is what the caller sees: the
+    features and any cohort column.
+    """
+    if not isinstance(overrides, Mapping | None):
+        raise TypeError(
+            f"feature_types must be a dict of column name to type; got {overrides!r}."
+        )
+    declared = {
+        columns[locate(columns, key, "feature_types")]: value
+        for key, value in (overrides or {}).items()
+    }
+    types = [_NUMBERS] * frame.shape[1]
+    # Columns of numbers are typed together: there can be a hundred thousand.
+    numeric = holds_numbers(frame)
+    values = to_numbers(frame if numeric.all() else frame.loc[:, numeric])
+    low, high = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
+    binary = (low < high) & ~((low < values) & (values < high)).any(axis=0)
+    dtypes = frame.dtypes.to_numpy()
+    for position, *levels in zip(
+        np.flatnonzero(numeric)[binary], low[binary], high[binary], strict=True
+    ):
+        cast = {"b": bool, "f": float}.get(dtypes[position].kind, int)
+        pair = tuple(map(cast, levels))
+        types[position] = FeatureType(Kind.binary, pair, "two values")
+    for position in np.flatnonzero(~numeric):
+        types[position] = infer_type(frame.iloc[:, position])
+    for name in declared.keys() & set(frame.columns if declared else ()):
+        position = frame.columns.get_loc(name)
+        types[position] = declared_type(frame[name], declared[name], "feature_types")
+    return types
+
+
+def target_type(target: pd.Series, declared: Any) -> FeatureType:
+    """The type of `y`. Unlike in a feature, a few whole numbers are class labels."""
+    if declared is not None:
+        feature = declared_type(target, declared, "target_type")
+    else:
+        feature = infer_type(target)
+    if feature.kind == Kind.identifier:
+        raise ValueError(
+            f"y cannot be tested ({feature.reason}): {examples(target.unique())}. Give "
+            "numbers or class labels."
+        )
+    if declared is None and feature.kind == Kind.numeric:
+        numbers = to_numbers(target.to_frame())[:, 0]
+        numbers = numbers[~np.isnan(numbers)]
+        levels = np.unique(numbers)
+        few = not _is_identifier(len(levels), len(numbers))
+        if few and type_of_target(numbers) == "multiclass":
+            return FeatureType(Kind.nominal, tuple(map(int, levels)), "class labels")
+    return feature
+
+
+def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
+    """Numbers as they are and levels as 0, 1, ...; NaN where missing or unseen."""
+    numeric = np.array([t.kind == Kind.numeric for t in types])
+    if numeric.all():
+        return to_numbers(frame)
+    encoded = np.full(frame.shape, np.nan, order="F")
+    encoded[:, numeric] = to_numbers(frame.loc[:, numeric])
+    unseen = []
+    for position, feature in enumerate(types):
+        if not feature.levels:
+            continue
+        column = frame.iloc[:, position]
+        codes, values = distinct_values(column)
+        number = {level_key(level): i for i, level in enumerate(feature.levels)}
+        numbers = [number.get(level_key(value), np.nan) for value in values]
+        encoded[:, position] = np.array([*numbers, np.nan])[codes]
+        unseen += [(column.name, v) for v in values if level_key(v) not in number]
+    if unseen:
+        warn(
+            "Levels that fit did not see count as missing. As (column, value): "
+            f"{examples(unseen)}."
+        )
+    return encoded
+
+
+def warn_of_identifiers(columns: pd.Index, types: list[FeatureType]) -> None:
+    """Say which columns are skipped without the user having asked for it."""
+    skipped = [
+        f"{name!r} ({feature.reason})"
+        for name, feature in zip(columns.tolist(), types, strict=True)
+        if feature.kind == Kind.identifier and not feature.reason.startswith("set by")
+    ]
+    if skipped:
+        warn(
+            f"Skipping columns that look like identifiers or free text: "
+            f"{', '.join(skipped)}. Drop or clean them, or set their type in "
+            "feature_types."
+        )

@@ -1,0 +1,63 @@
+"""Matching columns by name."""
+
+from collections.abc import Hashable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .checks import examples, warn
+from .typing import Array
+
+
+def numbered(prefix: str, count: int) -> pd.Index:
+    """The names prefix0, prefix1, and so on."""
+    return pd.Index([f"{prefix}{i}" for i in range(count)])
+
+
+def locate(columns: pd.Index, key: Any, parameter: str) -> int:
+    """The position of a column that a parameter gives by name, else by position."""
+    if isinstance(key, Hashable) and key in columns:
+        return columns.get_loc(key)
+    if isinstance(key, Integral) and -len(columns) <= int(key) < len(columns):
+        return int(key) % len(columns)
+    raise ValueError(
+        f"{parameter} names {key!r}, which is not among the columns: "
+        f"{examples(columns)}."
+    )
+
+
+def describe_absent(wanted: pd.Index, found: Array, columns: pd.Index) -> str:
+    """Coverage, with example names from both sides."""
+    unused = columns[~columns.isin(wanted)]
+    return (
+        f"X has {found.sum()} of the {len(wanted)} columns used in fit (coverage "
+        f"{found.mean():.1%}). Absent: {examples(wanted[~found])}."
+        + (f" X has instead: {examples(unused)}." if len(unused) else "")
+    )
+
+
+def check_coverage(
+    wanted: pd.Index, found: Array, columns: pd.Index, min_coverage: float
+) -> None:
+    """Raise when too few of the wanted columns were found."""
+    if not found.any() or found.mean() < min_coverage:
+        raise ValueError(
+            f"{describe_absent(wanted, found, columns)} That is too few "
+            f"(min_coverage={min_coverage}). Check that samples are in rows and that "
+            "both tables use the same kind of name."
+        )
+
+
+def align(frame: pd.DataFrame, wanted: pd.Index, min_coverage: float) -> pd.DataFrame:
+    """The wanted columns in order, NaN for those that are absent."""
+    if frame.columns.equals(wanted):
+        return frame
+    positions = frame.columns.get_indexer(wanted)
+    found = positions >= 0
+    if found.all():
+        return frame.take(positions, axis=1)
+    check_coverage(wanted, found, frame.columns, min_coverage)
+    warn(f"{describe_absent(wanted, found, frame.columns)} They count as missing.")
+    return frame.reindex(columns=wanted, fill_value=np.nan)

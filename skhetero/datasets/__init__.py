@@ -1,0 +1,12 @@
+"""Real data that is bundled, and simulators with a known truth."""
+
+from ._bundled import load_acc_multiomics, load_breast_cohorts, load_rotterdam_gbsg
+from ._simulated import make_cohorts, make_multiomics
+
+__all__ = [
+    "load_acc_multiomics",
+    "load_breast_cohorts",
+    "load_rotterdam_gbsg",
+    "make_cohorts",
+    "make_multiomics",
+]

@@ -1,0 +1,151 @@
+"""Probabilistic PCA of within-cohort variation, with a free axis for the platform."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import linalg
+from sklearn.utils.extmath import randomized_svd
+
+from .._core.missing import row_patterns
+from .._core.moments import Moments, divide
+from .._core.typing import Array
+
+# Axes beyond those reported still help to predict missing genes from observed ones.
+_INNER_AXES = 50
+_EXACT_SIZE = 1500
+_FILL_ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Samples on all axes, and how well the model explains their observed genes."""
+
+    coordinates: Array
+    mean_square_residual: Array
+    log_likelihood: Array
+
+
+@dataclass(frozen=True)
+class Model:
+    """x = mean + z @ axes + noise. The axes are orthonormal, and the platform's is last.
+
+    `variances` are those along the axes, noise included.
+    """
+
+    mean: Array
+    axes: Array
+    variances: Array
+    noise: float
+    has_platform_axis: bool
+
+    @property
+    def precisions(self) -> Array:
+        """The prior precision of z, in units of the noise's."""
+        return self.noise / np.maximum(self.variances - self.noise, 1e-6 * self.noise)
+
+    def place(self, values: Array) -> Placement:
+        """The posterior mean of each sample's projection, given its observed genes.
+
+        For a complete sample that is the projection itself.
+        """
+        centred = np.subtract(values, self.mean, dtype=np.float64)
+        missing = np.isnan(centred)
+        centred[missing] = 0.0
+        coordinates = centred @ self.axes.T
+        squares = np.einsum("ij,ij->i", centred, centred)
+        counts = missing.shape[1] - missing.sum(axis=1)
+        precisions = self.precisions
+        unexplained, shrinkage, log_det = np.empty((3, len(values)))
+        for rows in row_patterns(missing):
+            lost = self.axes[:, missing[rows[0]]]
+            overlap = lost @ lost.T
+            factor = linalg.cho_factor(
+                np.diag(1 + precisions + 1e-12) - overlap, check_finite=False
+            )
+            latent = linalg.cho_solve(factor, coordinates[rows].T, check_finite=False).T
+            unexplained[rows] = squares[rows] - (latent * coordinates[rows]).sum(axis=1)
+            shrinkage[rows] = latent**2 @ precisions
+            log_det[rows] = (
+                2 * np.log(np.diag(factor[0])).sum() - np.log(precisions).sum()
+            )
+            coordinates[rows] += latent @ overlap
+        deviance = (
+            unexplained / self.noise + log_det + counts * np.log(2 * np.pi * self.noise)
+        )
+        residual = divide(np.maximum(unexplained - shrinkage, 0), counts)
+        return Placement(coordinates, residual, divide(-deviance / 2, counts))
+
+
+def _principal_axes(residuals: Array, count: int, seed: int) -> tuple[Array, Array]:
+    """The leading right singular vectors, and the sums of squares along them."""
+    n, p = residuals.shape
+    if min(n, p) > _EXACT_SIZE:
+        _, singular, axes = randomized_svd(
+            residuals, count, n_oversamples=30, random_state=seed
+        )
+        return axes, singular**2
+    gram = residuals @ residuals.T if n < p else residuals.T @ residuals
+    squares, vectors = linalg.eigh(
+        gram, subset_by_index=(len(gram) - count, len(gram) - 1)
+    )
+    vectors = vectors[:, ::-1]
+    return (residuals.T @ vectors if n < p else vectors).T, np.maximum(squares[::-1], 0)
+
+
+def _decompose(
+    residuals: Array, mean: Array, platform: bool, count: int, dof: int, seed: int
+) -> Model:
+    free = mean[None] / np.linalg.norm(mean) if platform else np.empty((0, len(mean)))
+    residuals = residuals - (residuals @ free.T) @ free
+    axes, squares = _principal_axes(residuals, count, seed)
+    axes = np.linalg.qr(np.vstack([free, axes]).T)[0].T[len(free) :]
+    axes *= np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])[:, None]
+    total, spare = np.square(residuals).sum(), len(mean) - count - len(free)
+    typical = max(total / (dof * len(mean)), 1e-100)
+    if dof <= count:
+        noise = typical
+    else:
+        # What a new sample leaves over, which is more than the fitted ones do.
+        noise = (
+            (total - squares.sum())
+            / ((dof - count) * max(spare, 1))
+            * (1 + count / dof)
+        )
+    noise = max(noise, 1e-6 * typical)
+    variances = np.append(squares / dof, [mean @ mean + 1e3 * noise] * len(free))
+    return Model(mean, np.vstack([axes, free]), variances, noise, platform)
+
+
+def fit_model(
+    values: Array,
+    cohorts: list[Array],
+    n_components: int,
+    platform: bool | str,
+    seed: int,
+) -> tuple[Model, int, float]:
+    """The model, how many components the data allow, and the within-cohort variance."""
+    residuals, means = np.zeros(values.shape), []
+    for rows in cohorts:
+        means.append(Moments.of(values[rows]).mean)
+        residuals[rows] = values[rows] - means[-1]
+    mean, dof = np.mean(means, axis=0), sum(len(rows) - 1 for rows in cohorts)
+    gaps = np.isnan(residuals)
+    residuals[gaps] = 0.0
+    variance = np.square(residuals).sum() / dof
+    free = bool(
+        mean @ mean > variance if platform == "auto" else platform and mean.any()
+    )
+    free &= len(mean) > 1
+    room = min(dof, len(mean) - free)
+    n_components = min(n_components, room)
+    count = max(n_components, min(_INNER_AXES, room // 2))
+
+    model = _decompose(residuals, mean, free, count, dof, seed)
+    incomplete = np.flatnonzero(gaps.any(axis=1))
+    for _ in range(_FILL_ROUNDS if len(incomplete) else 0):
+        known = np.where(gaps[incomplete], np.nan, residuals[incomplete])
+        coordinates = replace(model, mean=np.zeros(len(mean))).place(known).coordinates
+        expected = (coordinates / (1 + model.precisions)) @ model.axes
+        residuals[incomplete] = np.where(gaps[incomplete], expected, known)
+        model = _decompose(residuals, mean, free, count, dof, seed)
+    return model, n_components, np.square(residuals).sum() / dof

@@ -1,0 +1,7 @@
+"""Putting samples from different cohorts and platforms on one scale."""
+
+from ._cohort_scaler import CohortScaler
+from ._housekeeping import HousekeepingRankNormalizer
+from ._stable_genes import STABLE_GENES
+
+__all__ = ["STABLE_GENES", "CohortScaler", "HousekeepingRankNormalizer"]
