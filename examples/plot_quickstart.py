@@ -65,7 +65,7 @@ for name, auc in zip(sorted(cohort.unique()), aucs, strict=True):
 # %%
 # A network of clinical columns and genes. Not every cohort has every column, so each
 # pair is tested on the patients who have both, within cohorts.
-genes = ["ESR1", "GATA3", "FOXA1", "ERBB2", "GRB7", "AURKA", "CCNB2", "BIRC5"]
+genes = ["ESR1", "GATA3", "FOXA1", "ERBB2", "GRB7", "AURKA", "CCNB2", "UBE2C"]
 table = breast.clinical.drop(columns=["time", "event"]).join(X[genes])
 finder = RDNModuleFinder(random_state=0).fit(table)
 

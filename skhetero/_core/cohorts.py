@@ -33,21 +33,17 @@ class Cohorts:
         return np.array([position.get(label, -1) for label in self.labels])[self.codes]
 
 
-def _is_cohort_name(name: Any) -> bool:
-    return (
-        isinstance(name, str)
-        and name.lower().endswith(COHORT_LEVEL)
-        and (
-            len(name) == len(COHORT_LEVEL) or name.lower().endswith("__" + COHORT_LEVEL)
-        )
-    )
+def _cohort_names(names: list[Any]) -> list[Any]:
+    """Those of `names` that are cohort or end in __cohort, in any letter case."""
+    endings = (COHORT_LEVEL, f"__{COHORT_LEVEL}")
+    return [n for n in names if isinstance(n, str) and n[-8:].lower() in endings]
 
 
 def cohort_level(frame: pd.DataFrame, cohort: Any = "auto") -> Hashable | None:
     """The name of the index level that holds the cohorts, if one does."""
     for name in frame.index.names:
         named = name is not None and name == cohort
-        if named or (cohort == "auto" and _is_cohort_name(name)):
+        if named or (cohort == "auto" and _cohort_names([name])):
             return name
     return None
 
@@ -60,7 +56,7 @@ def cohort_columns(frame: pd.DataFrame, cohort: Any) -> list[Hashable]:
             f"position, 'auto' or None; got a {type(cohort).__name__}. Put the labels "
             "in X, as merge_cohorts does."
         )
-    names = [name for name in frame.columns.tolist() if _is_cohort_name(name)]
+    names = _cohort_names(frame.columns.tolist())
     in_index = cohort_level(frame, cohort) is not None
     if cohort in (None, "auto") or (in_index and cohort not in frame.columns):
         return names
@@ -98,6 +94,8 @@ def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array
 
     Cohorts with no data at all are left out.
     """
+    if observed.all():
+        return np.arange(observed.shape[1]), cohorts.rows()
     measured = np.array([observed[rows].any(axis=0) for rows in cohorts.rows()])
     has_data = measured.any(axis=1)
     if not has_data.any():
@@ -110,7 +108,5 @@ def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array
             f"{dict(counts)}). Give the cohorts the same kind of name, or leave out "
             "the one that does not overlap."
         )
-    usable = (
-        observed if len(shared) == observed.shape[1] else observed[:, shared]
-    ).any(axis=1)
+    usable = np.asarray(observed[:, shared].any(axis=1))
     return shared, [rows[usable[rows]] for rows in cohorts.rows() if usable[rows].any()]

@@ -57,7 +57,7 @@ class TableEstimator(BaseEstimator):
             )
         self._features = features.columns
         self.n_features_in_ = features.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self._by_name and self._features.inferred_type == "string":
             self.feature_names_in_ = self._features.to_numpy(dtype=object)
         return Table(features, whole)
@@ -109,7 +109,7 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     def _read_training(self, X: TableLike, min_samples: int = 1) -> Table:
         # A refit that fails must not leave new columns beside an old model.
-        vars(self).pop("_names_out", None)
+        self.__dict__.pop("_names_out", None)
         return super()._read_training(X, min_samples)
 
     def _output(self, result: Array | pd.DataFrame, X: TableLike) -> TableLike:

@@ -1,5 +1,6 @@
 """The type of each column, and its encoding as numbers."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -85,39 +86,42 @@ def infer_type(column: pd.Series) -> FeatureType:
     return FeatureType(Kind.identifier, (), reason)
 
 
-def declared_type(column: pd.Series, declared: Any, parameter: str) -> FeatureType:
+def _declared_type(
+    name: Any, observed: list[Any], inferred: FeatureType, declared: Any, parameter: str
+) -> FeatureType:
     """The type that a user gives a column: a kind's name, or an ordinal's levels."""
     reason = f"set by {parameter}"
-    observed = distinct_levels(distinct_values(column)[1])
     if isinstance(declared, list | tuple | np.ndarray | pd.Index):
         keys = {level_key(level) for level in declared}
         unlisted = [level for level in observed if level_key(level) not in keys]
         if unlisted or len(keys) < len(declared):
             raise ValueError(
-                f"{parameter} must list each level of column {column.name!r} once. It "
-                f"lists {list(declared)}, and the column holds "
-                f"{examples(unlisted or observed)}."
+                f"{parameter} must list each level of column {name!r} once. It lists "
+                f"{list(declared)}, and the column holds {examples(unlisted or observed)}."
             )
         return FeatureType(Kind.ordinal, tuple(declared), reason)
     kind = parse_kind(declared, parameter)
     if kind in (Kind.numeric, Kind.identifier):
         return FeatureType(kind, (), reason)
-    inferred = infer_type(column)
     if kind == inferred.kind or inferred.kind == Kind.binary:
         return FeatureType(kind, inferred.levels, reason)
     limit = {Kind.binary: 2, Kind.nominal: MAX_LEVELS}.get(kind, np.inf)
     if len(observed) > limit:
         raise ValueError(
-            f"Column {column.name!r} cannot be {kind.name}: it has {len(observed)} "
-            f"values ({examples(observed)}), and the limit is {limit}. Merge levels, "
-            "or choose another type."
+            f"Column {name!r} cannot be {kind.name}: it has {len(observed)} values "
+            f"({examples(observed)}), and the limit is {limit}. Merge levels, or "
+            "choose another type."
         )
     if kind == Kind.ordinal and any(as_number(level) is None for level in observed):
         raise ValueError(
-            f"The order of column {column.name!r} ({examples(observed)}) is not "
-            f"known. In {parameter}, give a list of its levels from low to high."
+            f"The order of column {name!r} ({examples(observed)}) is not known. In "
+            f"{parameter}, give a list of its levels from low to high."
         )
     return FeatureType(kind, tuple(sort_levels(observed)), reason)
+
+
+def _observed_levels(column: pd.Series) -> list[Any]:
+    return distinct_levels(distinct_values(column)[1])
 
 
 def infer_types(
@@ -132,10 +136,6 @@ def infer_types(
         raise TypeError(
             f"feature_types must be a dict of column name to type; got {overrides!r}."
         )
-    declared = {
-        columns[locate(columns, key, "feature_types")]: value
-        for key, value in (overrides or {}).items()
-    }
     types = [_NUMBERS] * frame.shape[1]
     # Columns of numbers are typed together: there can be a hundred thousand.
     numeric = holds_numbers(frame)
@@ -147,22 +147,37 @@ def infer_types(
         np.flatnonzero(numeric)[binary], low[binary], high[binary], strict=True
     ):
         cast = {"b": bool, "f": float}.get(dtypes[position].kind, int)
-        pair = tuple(map(cast, levels))
-        types[position] = FeatureType(Kind.binary, pair, "two values")
+        types[position] = FeatureType(
+            Kind.binary, tuple(map(cast, levels)), "two values"
+        )
     for position in np.flatnonzero(~numeric):
         types[position] = infer_type(frame.iloc[:, position])
-    for name in declared.keys() & set(frame.columns if declared else ()):
-        position = frame.columns.get_loc(name)
-        types[position] = declared_type(frame[name], declared[name], "feature_types")
+
+    overrides, among_numbers = overrides or {}, numeric.cumsum() - 1
+    names = columns[[locate(columns, key, "feature_types") for key in overrides]]
+    for name, position, declared in zip(
+        names, frame.columns.get_indexer(names), overrides.values(), strict=True
+    ):
+        if position < 0:
+            continue
+        if numeric[position]:
+            distinct = np.unique(values[:, among_numbers[position]])
+            observed = distinct[~np.isnan(distinct)].tolist()
+        else:
+            observed = _observed_levels(frame.iloc[:, position])
+        types[position] = _declared_type(
+            name, observed, types[position], declared, "feature_types"
+        )
     return types
 
 
 def target_type(target: pd.Series, declared: Any) -> FeatureType:
     """The type of `y`. Unlike in a feature, a few whole numbers are class labels."""
+    feature = infer_type(target)
     if declared is not None:
-        feature = declared_type(target, declared, "target_type")
-    else:
-        feature = infer_type(target)
+        feature = _declared_type(
+            "y", _observed_levels(target), feature, declared, "target_type"
+        )
     if feature.kind == Kind.identifier:
         raise ValueError(
             f"y cannot be tested ({feature.reason}): {examples(target.unique())}. Give "
@@ -178,22 +193,43 @@ def target_type(target: pd.Series, declared: Any) -> FeatureType:
     return feature
 
 
+def _level_numbers(values: Array, levels: tuple[Any, ...]) -> Array:
+    """Each number's position in `levels`, NaN if it is not there."""
+    keys = np.array([as_number(level) for level in levels], float)
+    order = np.argsort(keys)
+    if len(levels) == 2:
+        nearest = (values == keys[1]).view(np.uint8)
+    else:
+        nearest = order[np.searchsorted(keys[order], values).clip(max=len(keys) - 1)]
+    return np.where(keys[nearest] == values, nearest, np.nan)
+
+
 def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
     """Numbers as they are and levels as 0, 1, ...; NaN where missing or unseen."""
     numeric = np.array([t.kind == Kind.numeric for t in types])
     if numeric.all():
         return to_numbers(frame)
+    has_levels = np.array([bool(t.levels) for t in types])
+    numeric |= holds_numbers(frame) & has_levels
     encoded = np.full(frame.shape, np.nan, order="F")
-    encoded[:, numeric] = to_numbers(frame.loc[:, numeric])
-    unseen = []
-    for position, feature in enumerate(types):
-        if not feature.levels:
-            continue
+    encoded[:, numeric] = to_numbers(frame if numeric.all() else frame.loc[:, numeric])
+    unseen, alike = [], defaultdict(list)
+    for position in np.flatnonzero(has_levels & numeric):
+        alike[types[position].levels].append(position)
+    for levels, positions in alike.items():
+        block = encoded[:, positions].T
+        numbers = _level_numbers(block, levels)
+        lost = np.isnan(numbers) & ~np.isnan(block)
+        for i in np.flatnonzero(lost.any(axis=1)):
+            name = frame.columns[positions[i]]
+            unseen += [(name, value) for value in np.unique(block[i, lost[i]]).tolist()]
+        encoded[:, positions] = numbers.T
+    for position in np.flatnonzero(has_levels & ~numeric):
         column = frame.iloc[:, position]
         codes, values = distinct_values(column)
-        number = {level_key(level): i for i, level in enumerate(feature.levels)}
-        numbers = [number.get(level_key(value), np.nan) for value in values]
-        encoded[:, position] = np.array([*numbers, np.nan])[codes]
+        number = {level_key(level): i for i, level in enumerate(types[position].levels)}
+        lookup = [number.get(level_key(value), np.nan) for value in values]
+        encoded[:, position] = np.array([*lookup, np.nan])[codes]
         unseen += [(column.name, v) for v in values if level_key(v) not in number]
     if unseen:
         warn(

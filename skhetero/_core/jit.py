@@ -15,4 +15,5 @@ _OPTIONS: dict[str, Any] = {
 kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
 
 # Called from kernels only, which saves compiling a wrapper.
-subroutine: Any = njit(no_cpython_wrapper=True, **_OPTIONS)
+_INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+subroutine: Any = njit(**_INNER_OPTIONS)

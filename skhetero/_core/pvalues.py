@@ -8,13 +8,16 @@ from .typing import Array
 
 def chi_square_to_z(statistic: Array, df: Array) -> Array:
     """The |z| that has the same two-sided p-value as a chi-square statistic."""
+    z, several = np.sqrt(statistic), df > 1
+    statistic, df = statistic[several], df[several]
     pvalue = special.chdtrc(df, statistic)
     tiny = pvalue < 1e-300
     log_p = np.log(np.where(tiny, 1.0, pvalue))
     # The first convergent of the incomplete gamma function's continued fraction.
     a, x = df[tiny] / 2, statistic[tiny] / 2
     log_p[tiny] = a * np.log(x) - x - special.gammaln(a) - np.log(x + 1 - a)
-    return np.abs(special.ndtri_exp(log_p - np.log(2)))
+    z[several] = np.abs(special.ndtri_exp(log_p - np.log(2)))
+    return z
 
 
 def upper_tail_to_z(z: float) -> float:

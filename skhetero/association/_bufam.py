@@ -122,14 +122,14 @@ class BUFAMAssociator(TableSelector):
     >>> found = BUFAMAssociator().fit(X).associations_
     >>> found[["feature_a", "feature_b", "test", "n", "effect"]].head(2).round(2)
       feature_a  feature_b      test     n  effect
-    0       age  menopause  wilcoxon  3668    0.82
+    0       age  menopause  wilcoxon  3668    0.83
     1     grade        pgr  spearman  3668   -0.23
     """
 
     def __init__(
         self,
         *,
-        feature_types: Mapping[Hashable, Any] | None = None,
+        feature_types: Mapping[Any, Any] | None = None,
         cohort: Hashable = "auto",
         null: str = "auto",
         n_resamples: int = 1000,

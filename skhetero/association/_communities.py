@@ -155,7 +155,7 @@ def _add_betweenness(
     """
     n = len(labels)
     depth, queue = np.zeros(n, np.int64), np.zeros(n + 1, np.int64)
-    shortest = np.zeros(len(arcs) + 1, np.int64)
+    shortest = np.zeros(len(arcs) + 1, np.uint32)
     paths, credit = np.zeros(n), np.zeros(n)
     for source in sources:
         queue[0], depth[source], paths[source] = source, 1, 1.0
@@ -172,15 +172,13 @@ def _add_betweenness(
                 tail += np.uint64(new)
                 depth[other] += new * below
                 n_shortest += np.uint64(depth[other] == below)
-        for i in range(n_shortest):
-            k = np.uint64(shortest[i])
-            paths[arcs[k, 1]] += paths[arcs[k, 0]]
+        for arc in shortest[:n_shortest]:
+            paths[arcs[arc, 1]] += paths[arcs[arc, 0]]
         for i in range(tail):
             credit[queue[i]] = 1 / paths[queue[i]]
-        for i in range(np.int64(n_shortest) - 1, -1, -1):
-            k = np.uint64(shortest[i])
-            betweenness[arcs[k, 2]] += paths[arcs[k, 0]] * credit[arcs[k, 1]]
-            credit[arcs[k, 0]] += credit[arcs[k, 1]]
+        for arc in shortest[:n_shortest][::-1]:
+            betweenness[arcs[arc, 2]] += paths[arcs[arc, 0]] * credit[arcs[arc, 1]]
+            credit[arcs[arc, 0]] += credit[arcs[arc, 1]]
         for i in range(tail):
             depth[queue[i]], paths[queue[i]], labels[queue[i]] = 0, 0.0, source
 

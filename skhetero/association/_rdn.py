@@ -143,7 +143,7 @@ class RDNModuleFinder(TableTransformer):
             draw_seed(self.random_state),
         )
         self.associator_ = self._new_associator(seed).fit(table.whole)
-        vars(self).pop("graph_", None)
+        self.__dict__.pop("graph_", None)
         types = self.associator_._types
         kinds = np.array([feature.kind for feature in types])
         if (kinds == Kind.identifier).all():

@@ -4,28 +4,28 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from .._core.jit import kernel
 from sklearn.utils import Tags
 
 from .._core.estimator import TableSelector
+from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
 from .._core.pvalues import chi_square_to_z, qvalues, z_to_pvalue
-from .._core.ranks import CHUNK_VALUES, rank_rows
+from .._core.ranks import CACHED_VALUES, CHUNK_VALUES, rank_rows
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
 
 
 @kernel
-def _kruskal_wallis(ranks: Array, bounds: Array, out: Array) -> None:
-    """Each row's statistic and degrees of freedom; `bounds` cuts it into classes."""
+def _kruskal_wallis(ranks: Array, by_class: Array, bounds: Array, out: Array) -> None:
+    """Each row's statistic and degrees of freedom; `bounds` cuts `by_class`."""
     for feature in range(len(ranks)):
         n, n_classes, squares, between = 0.0, 0, 0.0, 0.0
         for c in range(len(bounds) - 1):
-            members = ranks[feature, bounds[c] : bounds[c + 1]]
+            members, row = by_class[bounds[c] : bounds[c + 1]], ranks[feature]
             count, total = 0.0, 0.0
             for i in range(len(members)):
-                rank = members[i] if members[i] > 0 else 0.0
+                rank = row[members[i]] if row[members[i]] > 0 else 0.0
                 count += 1.0 if rank > 0 else 0.0
                 total += rank
                 squares += rank * rank
@@ -41,7 +41,8 @@ def _kruskal_wallis(ranks: Array, bounds: Array, out: Array) -> None:
 
 def _test_chunk(by_class: Array, bounds: Array, values: Array) -> Array:
     out = np.full((values.shape[1], 2), np.nan)
-    _kruskal_wallis(rank_rows(values[by_class].T), bounds, out)
+    for part in slices(len(out), CACHED_VALUES // len(values)):
+        _kruskal_wallis(rank_rows(values[:, part].T), by_class, bounds, out[part])
     return out
 
 
@@ -118,7 +119,7 @@ class RankSumSelector(TableSelector):
         values = to_numbers(self._read_training(X).features)
         _, codes = read_classes(y, len(values))
         bounds = np.append(0, np.bincount(codes).cumsum())
-        work = partial(_test_chunk, np.argsort(codes, kind="stable"), bounds)
+        work = partial(_test_chunk, np.argsort(codes).astype(np.uint32), bounds)
         chunks = [
             values[:, s] for s in slices(values.shape[1], CHUNK_VALUES // len(values))
         ]

@@ -117,7 +117,7 @@ class SMOMKLClassifier(ClassifierMixin, TableEstimator):
         C: float = 1.0,
         p: float = 2.0,
         kernels: Sequence[str] = ("linear", "poly", "rbf"),
-        views: Mapping[Hashable, Any] | str | None = "auto",
+        views: Mapping[Any, Any] | str | None = "auto",
         gamma: float | str = "scale",
         degree: int = 2,
         selector: Any = None,
@@ -183,7 +183,7 @@ class SMOMKLClassifier(ClassifierMixin, TableEstimator):
         kernels = (
             [self.kernels] if isinstance(self.kernels, str) else list(self.kernels)
         )
-        for name in kernels or [None]:
+        for name in kernels or [""]:
             check_option("Each of kernels", name, KERNELS)
         return kernels
 
@@ -223,7 +223,7 @@ class SMOMKLClassifier(ClassifierMixin, TableEstimator):
         -------
         self : SMOMKLClassifier
         """
-        vars(self).pop("_machines", None)
+        self.__dict__.pop("_machines", None)
         settings, kernels = self._settings(), self._kernel_list()
         table = self._read_training(X)
         self._views = find_views(table.whole.columns, self._features, self.views)
@@ -274,7 +274,7 @@ class SMOMKLClassifier(ClassifierMixin, TableEstimator):
             n_jobs=self.n_jobs,
             progress="Class pairs" if self.verbose else None,
         )
-        vars(self).pop("selectors_", None)
+        self.__dict__.pop("selectors_", None)
         if self.selector is None:
             shared = embed(values, weights, list(self._views.values()))
             solutions = list(run(partial(solve_task, shared, settings), tasks))

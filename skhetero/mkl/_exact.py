@@ -1,6 +1,7 @@
 """The same dual as a cone program, solved by cvxpy."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -33,11 +34,8 @@ def solve_exactly(
         factor, pivots, rank, _ = linalg.lapack.dpstrf(kernels[:, k], tol=1e-11)
         root = np.triu(factor)[: max(rank, 1), np.argsort(pivots)] * (rank > 0)
         cones.append(cp.SOC(lengths[k], root @ beta))
-    norm = (
-        cp.max(lengths)
-        if p == 1
-        else cp.pnorm(lengths, 2 * conjugate(p), max_denom=4096)
-    )
+    order: Any = "inf" if p == 1 else 2 * conjugate(p)
+    norm = cp.pnorm(lengths, order, max_denom=4096)
     problem = cp.Problem(
         cp.Maximize(y @ beta - cp.square(norm) / 2),
         [beta >= lower, beta <= upper, cp.sum(beta) == 0, *cones],
@@ -68,5 +66,8 @@ def solve_exactly(
     else:
         size = kernel_weights(s, conjugate(p), weights)
     intercept = intercept_of(found, y - weights @ u, lower, upper)
-    n_iter, converged = problem.solver_stats.num_iters, problem.status == cp.OPTIMAL
+    n_iter, converged = (
+        problem.solver_stats.num_iters or 0,
+        problem.status == cp.OPTIMAL,
+    )
     return Solution(found, weights, intercept, y @ found - size / 2, n_iter, converged)

@@ -115,7 +115,7 @@ class Machines:
 
         Merely zeroing the others' kernels would leave little but the intercept.
         """
-        kept = np.flatnonzero(present)
+        kept = np.flatnonzero(present).tolist()
         kernels = TrainingKernels(
             [self.views[v] for v in kept],
             [self.points[v] for v in kept],

@@ -62,7 +62,7 @@ class RowCache:
     def each(self, samples: Array) -> Iterator[tuple[int, Array]]:
         """Each sample's position in `samples` and its row, without storing new rows."""
         slots = self.slots[samples]
-        for position in np.flatnonzero(slots >= 0):
+        for position in np.flatnonzero(slots >= 0).tolist():
             yield position, self.rows[slots[position]]
         absent = np.flatnonzero(slots < 0)
         for part in slices(len(absent), self.batch):

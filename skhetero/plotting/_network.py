@@ -130,7 +130,8 @@ class ModuleNetworkDisplay(Display):
         for node in points if len(points) <= _MAX_LABELS else pivots:
             right = points[node][0] >= 0
             ax.text(
-                *1.07 * points[node],
+                1.07 * points[node][0],
+                1.07 * points[node][1],
                 literal(node),
                 rotation=np.degrees(angles[node]) + 180 * (not right),
                 rotation_mode="anchor",

@@ -42,7 +42,7 @@ def _gene_profile(
     """
     levels, spreads = [], []
     for rows in cohorts:
-        chunks = [rows[s] for s in slices(len(rows), 2 * CHUNK_VALUES // len(genes))]
+        chunks = [rows[s] for s in slices(len(rows), CHUNK_VALUES // len(genes))]
         work = partial(_chunk_moments, values, genes, ranked)
         moments = reduce(add, map_chunks(work, chunks, n_jobs=n_jobs))
         spread = (

@@ -57,7 +57,9 @@ def _sweep(
     n, zero, one = len(values), np.float32(0), np.float32(1)
     for c in range(len(clusters)):
         _refresh(clusters[c], weights)
-    settled = 0
+    settled, floor = 0, 0.0
+    for weight in weights:
+        floor += 1e-10 * weight / n
     for visit in range(sweeps * n):
         i = visit % n
         row, own = values[i], labels[i]
@@ -69,9 +71,9 @@ def _sweep(
                 gap = zero if np.isnan(gap) else gap
                 cost += clusters[c, factors, j] * gap * gap
             # The margin keeps rounding from moving a sample back and forth.
-            margin = 1 - 1e-5 if c == own else 1.0
-            if cost * margin < lowest or (c == own and cost <= lowest):
-                best, lowest = c, cost * margin
+            price = cost * (1 - 1e-5) - floor if c == own else cost
+            if price < lowest:
+                best, lowest = c, float(price)
         settled += 1
         if best != own:
             for c, sign in ((own, -one), (best, one)):
@@ -136,9 +138,10 @@ def reduced_starts(
     """The distinct k-means solutions from `count` starts in the leading components."""
     points, dimensions = np.nan_to_num(values), max(2 * k, 10)
     if min(points.shape) > 2 * dimensions:
+        # Faint clusters barely rise above the noise spectrum, hence the many iterations.
         seed = int(rng.integers(2**31))
         left, singular, _ = randomized_svd(
-            points, dimensions, n_iter=4, random_state=seed
+            points, dimensions, n_iter=10, random_state=seed
         )
         points = np.ascontiguousarray(left * singular, np.float32)
     found, ones = {}, np.ones(points.shape[1])

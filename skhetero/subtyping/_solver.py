@@ -101,19 +101,26 @@ class Problem:
         fits = [self.alternate(fit, bound, self.max_iter) for fit in fits]
         return max(fits, key=lambda fit: fit.objective)
 
-    def path(self, bounds: Array, starts: Sequence[Array]) -> list[Fit]:
-        """A fit for each of the ascending `bounds`, each started from the next larger.
-
-        Going from dense to sparse keeps a single noisy feature from capturing it.
-        """
-        first = [self.weigh(labels, bounds[-1]) for labels in starts]
-        fit, fits = max(first, key=lambda fit: fit.objective), []
-        for bound in bounds[::-1]:
+    def follow(self, fit: Fit, bounds: Array) -> list[Fit]:
+        """A fit for each of `bounds`, each started from the one before."""
+        fits = []
+        for bound in bounds:
             fit = self.alternate(
                 self.weigh(fit.labels, bound, fit.gains), bound, self.max_iter
             )
             fits.append(fit)
-        return fits[::-1]
+        return fits
+
+    def path(self, bounds: Array, rng: np.random.Generator) -> list[Fit]:
+        """A fit for each of the ascending `bounds`, working outwards from the middle.
+
+        There, faint clusters stand out best: a tight bound is captured by one noisy
+        feature, and a loose one drowns them in noise.
+        """
+        middle = len(bounds) // 2
+        fit = self.race(self.starts(rng), bounds[middle], 1)
+        tighter = self.follow(fit, bounds[:middle][::-1])
+        return [*tighter[::-1], fit, *self.follow(fit, bounds[middle + 1 :])]
 
     def starts(self, rng: np.random.Generator) -> list[Array]:
         """Solutions of plain k-means."""
@@ -125,15 +132,26 @@ class Problem:
         order = np.argsort(-np.einsum("ij,ij->j", columns, columns), kind="stable")
         levels = np.arange(1, self.k) / self.k
         return [
-            np.searchsorted(np.quantile(x, levels), x)
+            np.digitize(x, np.quantile(x, levels), right=True)
             for x in columns[:, order[:count]].T
         ]
 
     def solve(self, bound: float, rng: np.random.Generator) -> Fit:
         """The best fit found from plain k-means."""
-        starts = self.starts(rng)
-        bounds = np.geomspace(bound, max(bound, self.values.shape[1] ** 0.5), 3)
-        fit = self.race([self.path(bounds, starts)[0].labels, *starts], bound, 2)
+        starts, loose = self.starts(rng), max(bound, self.values.shape[1] ** 0.5)
+        dense = max(
+            (self.weigh(labels, loose) for labels in starts),
+            key=lambda fit: fit.objective,
+        )
+        annealed = self.follow(dense, np.geomspace(loose, bound, 3))[-1]
+        fit = self.race([annealed.labels, *starts], bound, 2)
+        # Small tables have many optima of nearly equal height, and are cheap to shake.
+        for _ in range(min(8, 500_000 // self.values.size)):
+            shape = (self.n_init, len(self.values))
+            shaken = np.where(
+                rng.random(shape) < 0.4, rng.integers(self.k, size=shape), fit.labels
+            )
+            fit = self.race([fit.labels, *shaken], bound, 2)
         # Cutting one noisy feature can outscore true but faint clusters, so such cuts
         # compete only once the search has come down to one feature by itself.
         if fit.weights.max() ** 2 > 0.5:

@@ -222,10 +222,11 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
 
     @staticmethod
     def _unmeasured(values: Array, ids: pd.Index) -> Array:
-        empty = np.isnan(values).all(axis=1)
+        empty = np.asarray(np.isnan(values).all(axis=1))
         if empty.any():
             warn(
-                f"{empty.sum()} sample(s) have no measured value, and no subtype: {examples(ids[empty])}."
+                f"{empty.sum()} sample(s) have no measured value, and no subtype: "
+                f"{examples(ids[empty])}."
             )
         return empty
 

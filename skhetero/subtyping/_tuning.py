@@ -51,7 +51,7 @@ def _log(objectives: Array) -> Array:
 def _trace(problem: Problem, bounds: Array, seed: int, number: int) -> list[Fit]:
     values, rng = _copy(problem.values, seed, number)
     problem = replace(problem, values=values)
-    return problem.path(bounds, problem.starts(rng))
+    return problem.path(bounds, rng)
 
 
 @dataclass(frozen=True)

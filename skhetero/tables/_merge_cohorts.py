@@ -16,10 +16,10 @@ Frames = dict[Hashable, pd.DataFrame]
 
 
 def merge_cohorts(
-    tables: Mapping[Hashable, TableLike],
+    tables: Mapping[Any, TableLike],
     *,
-    rename: Mapping[Hashable, Any] | None = None,
-    recode: Mapping[Hashable, Any] | None = None,
+    rename: Mapping[Any, Any] | None = None,
+    recode: Mapping[Any, Any] | None = None,
 ) -> pd.DataFrame:
     """Stack cohorts into one table, with the cohort as an index level.
 
@@ -114,7 +114,7 @@ def _is_nested(value: Any, depth: int) -> bool:
 
 
 def _by_cohort(
-    argument: Mapping[Hashable, Any], frames: Frames, parameter: str, depth: int
+    argument: Mapping[Any, Any], frames: Frames, parameter: str, depth: int
 ) -> dict[Hashable, dict[Hashable, Any]]:
     """Each cohort's {column: rule}. A rule for a column that is nowhere is an error."""
     if not isinstance(argument, Mapping):
@@ -150,7 +150,7 @@ def _by_cohort(
     }
 
 
-def _renamed(frames: Frames, rename: Mapping[Hashable, Any]) -> Frames:
+def _renamed(frames: Frames, rename: Mapping[Any, Any]) -> Frames:
     result = {}
     for cohort, names in _by_cohort(rename, frames, "rename", depth=1).items():
         frame = result[cohort] = (

@@ -10,9 +10,7 @@ from .._core.views import VIEW_SEPARATOR
 from ._named_tables import read_tables
 
 
-def merge_views(
-    views: Mapping[Hashable, TableLike], *, how: str = "outer"
-) -> pd.DataFrame:
+def merge_views(views: Mapping[Any, TableLike], *, how: str = "outer") -> pd.DataFrame:
     """Join tables on their index, and name the columns `view__column`.
 
     Parameters

@@ -9,7 +9,7 @@ from .._core.typing import TableLike
 
 
 def read_tables(
-    tables: Mapping[Hashable, TableLike], noun: str
+    tables: Mapping[Any, TableLike], noun: str
 ) -> dict[Hashable, pd.DataFrame]:
     """Each table as a pandas frame. `noun` says what a table is, for messages."""
     if not isinstance(tables, Mapping):

@@ -128,7 +128,7 @@ def _check_codings(
 
 
 def _common_order(
-    name: Hashable, parts: Mapping[Hashable, pd.Series], keys: set[Hashable]
+    name: Hashable, parts: Mapping[Any, pd.Series], keys: set[Hashable]
 ) -> list[Any] | None:
     """The declared order of an ordered categorical that covers all the others."""
     orders = {
@@ -154,7 +154,7 @@ def _common_order(
 
 def reconcile(
     name: Hashable,
-    parts: Mapping[Hashable, pd.Series],
+    parts: Mapping[Any, pd.Series],
     sizes: dict[Hashable, int],
     rules: list[Any],
 ) -> pd.Series:

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from ..jit import kernel
 
+from ..jit import kernel
 from ..pvalues import upper_tail_to_z
 from ..typing import Array
 from .closed_form import quadratic_forms
@@ -114,7 +114,7 @@ class Bootstrap:
     ) -> float:
         def value(second: Array) -> float:
             result = statistic(x.copy(), second)
-            return float(getattr(result, "statistic", result))
+            return float(result.statistic if hasattr(result, "statistic") else result)
 
         null, positions = np.empty(len(self.multipliers)), np.empty(len(y), np.uint32)
         offsets = np.repeat(bounds[:-1], np.diff(bounds))

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..jit import kernel
 from ..moments import divide
-from ..pvalues import chi_square_to_z
 from ..typing import Array
 from .products import Products
 
@@ -23,12 +22,6 @@ class Tests:
     df: Array
     effect: Array
     n_cohorts: Array
-
-    def z(self) -> Array:
-        """The |z| that has each statistic's p-value."""
-        z, several = np.sqrt(self.statistic), self.df > 1
-        z[several] = chi_square_to_z(self.statistic[several], self.df[several])
-        return z
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from ..feature_types import Kind
 from ..jit import kernel, subroutine
 from ..parallel import map_chunks, slices
-from ..ranks import CHUNK_VALUES, sort_rows
+from ..ranks import CHUNK_VALUES, as_rows, order_rows
 from ..typing import Array
 
 # A score column's summary in one cohort: its central moments, the largest gap
@@ -88,18 +88,18 @@ def code_features(
     tasks = [
         (cohort, features)
         for cohort, rows in enumerate(cohorts)
-        for features in slices(shape[0], CHUNK_VALUES // max(len(rows), 1))
+        for features in slices(shape[0], CHUNK_VALUES // 4 // max(len(rows), 1))
     ]
 
     def code(task: tuple[int, slice]) -> tuple[Array, Array, Array]:
         cohort, features = task
-        block = np.ascontiguousarray(values[cohorts[cohort], features].T, np.float64)
+        block = as_rows(values[cohorts[cohort], features].T)
         parts = (
             np.zeros((3, *block.shape), np.uint32),
             np.zeros(block.shape),
             np.empty((len(block), 2), np.int64),
         )
-        _code_block(block, sort_rows(block)[0], *parts)
+        _code_block(block, order_rows(block), *parts)
         return parts
 
     integers, distinct = np.empty((3, *shape), np.uint32), np.empty(shape)
@@ -151,10 +151,8 @@ def score_codes(
             row[M3], row[M4] = row[M2] * (1 - 2 * p), row[M2] * (1 - 3 * row[M2])
         return 1.0
 
-    scale, mean = 1.0, 0.0
-    if kind == _NUMERIC or (
-        kind == _ORDINAL and (other == _NUMERIC or other == NOMINAL)
-    ):
+    scale, mean, largest = 1.0, 0.0, 0
+    if kind == _NUMERIC or (kind == _ORDINAL and other in (_NUMERIC, NOMINAL)):
         # Twice the rank less twice its mean: an integer even with ties.
         scale, twice_below = 0.5 / (n + 1), -n
         for v in range(size):
@@ -170,6 +168,8 @@ def score_codes(
             )
             row[M4] = row[M2] * (3.0 * n * n - 7) * scale * scale / 5
             return scale
+        for v in range(size):
+            largest = counts[v + 1] if counts[v + 1] > largest else largest
     else:
         for v in range(size):
             scores[v + 1] = values[v]
@@ -182,8 +182,9 @@ def score_codes(
         second += weighted
         third += weighted * x
         fourth += weighted * x * x
-    gap, previous = 0, 1 << 32
-    for v in range(size):
+    # Where no tie is large, a bound on the gap between ranks serves as well as the gap.
+    gap, previous = 2 * largest if 32 * largest < n else 0, 1 << 32
+    for v in range(0 if gap else size):
         current = scores[v + 1] if counts[v + 1] else previous
         gap = current - previous if current - previous > gap else gap
         previous = current

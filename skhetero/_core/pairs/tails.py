@@ -1,5 +1,7 @@
 """Finding the tests whose limiting distribution is too liberal, and mending them."""
 
+from typing import Any
+
 import numpy as np
 from scipy import special
 
@@ -20,7 +22,8 @@ _FAR_Z = 4.417
 def _select(array: Array, shape: tuple[int, ...], chosen: Array) -> Array:
     """The chosen pairs of an array whose last axes broadcast to `shape`."""
     full = np.broadcast_to(array, array.shape[: -len(shape)] + shape)
-    return full[(..., *np.unravel_index(chosen, shape))]
+    at: tuple[Any, ...] = (..., *np.unravel_index(chosen, shape))
+    return full[at]
 
 
 def _shape_terms(moments: Array) -> Array:

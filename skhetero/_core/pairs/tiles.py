@@ -7,6 +7,7 @@ import numpy as np
 
 from ..feature_types import Kind
 from ..missing import row_patterns
+from ..pvalues import chi_square_to_z
 from ..typing import Array
 from .bootstrap import Bootstrap
 from .closed_form import MAX_JOINT_CELLS, closed_form
@@ -123,7 +124,7 @@ def measure_tile(
             calibrate(
                 data, pairs, products, tests, kinds == (Kind.numeric, Kind.binary)
             )
-        z = tests.z()
+        z = chi_square_to_z(tests.statistic, tests.df)
 
     kept = np.flatnonzero(z >= min_z)
     a, b = pairs[kept, 0], pairs[kept, 1]

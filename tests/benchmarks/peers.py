@@ -1,0 +1,76 @@
+"""Jobs of the Python peers. Each function prepares its input and returns the job."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+from timing import best_time
+
+THREADS = 2
+
+
+def _for_napypi(X):
+    return np.ascontiguousarray(np.nan_to_num(X, nan=-999).T)
+
+
+def spearman(X):
+    import napypi
+
+    X, wanted = _for_napypi(X), ["rho", "p_unadjusted", "p_benjamini_hb"]
+    return lambda: napypi.spearmanr(X, threads=THREADS, return_types=wanted)["rho"]
+
+
+def mixed(numeric, binary, nominal):
+    import napypi
+
+    numeric, binary, nominal = map(_for_napypi, (numeric, binary, nominal))
+    discrete = np.vstack([binary, nominal])
+
+    def job():
+        napypi.mwu(binary, numeric, threads=THREADS)
+        napypi.kruskal_wallis(nominal, numeric, threads=THREADS)
+        napypi.spearmanr(numeric, threads=THREADS)
+        return napypi.chi_squared(discrete, threads=THREADS)["cramers_v"]
+
+    return job
+
+
+def ranks(X):
+    import bottleneck
+
+    return lambda: bottleneck.rankdata(X, axis=1)[:5]
+
+
+def rank_sum(X, y):
+    import anndata
+    import illico
+    import pandas as pd
+    from loguru import logger
+
+    logger.remove()
+    data = anndata.AnnData(X, obs=pd.DataFrame({"group": y.astype(str)}))
+    options = {"reference": "0", "n_threads": THREADS, "use_continuity": False}
+    return lambda: illico.asymptotic_wilcoxon(data, False, "group", **options).loc[
+        "1", "p_value"
+    ]
+
+
+def mkl(X, y, n_views):
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+    from reference_mkl import alternate, view_kernels
+
+    def job():
+        kernels = [k for view in np.hsplit(X, int(n_views)) for k in view_kernels(view)]
+        return alternate(kernels, y, tol=1e-3).objective
+
+    return job
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    folder = Path(sys.argv[2])
+    answer, seconds = best_time(
+        globals()[sys.argv[1]](**np.load(folder / "inputs.npz"))
+    )
+    np.savez(folder / "answer.npz", answer=answer, seconds=seconds)
