@@ -1,6 +1,7 @@
 """Joining assays of the same patients side by side."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 

@@ -1,6 +1,7 @@
 """Reading a collection of named tables."""
 
 from collections.abc import Hashable, Mapping
+from typing import Any
 
 import pandas as pd
 
