@@ -147,8 +147,8 @@ def test_clusters_that_are_cohorts_get_a_warning():
 
 def test_stopping_early_warns():
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
-        SparseKMeansSubtyper(l1_bound=3, max_iter=1, n_init=1, random_state=0).fit(
-            planted(shift=0)[0]
+        SparseKMeansSubtyper(l1_bound=4, max_iter=1, random_state=0).fit(
+            planted(2000, 300, shift=0)[0]
         )
 
 

@@ -27,8 +27,7 @@ RESULT = np.dtype(
 )
 # Fewer features with the same gaps than this do not repay a matrix product.
 _MIN_BLOCK = 32
-# Nominal features are batched with others of about as many levels. No product of
-# two of these limits lies just above MAX_JOINT_CELLS.
+# Nominal features are batched with others of about as many levels, to limit padding.
 _LEVEL_CLASSES = (5, 10, 20, 40, 80)
 
 
