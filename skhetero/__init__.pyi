@@ -1,6 +1,7 @@
 from . import association as association
 from . import datasets as datasets
 from . import feature_selection as feature_selection
+from . import io as io
 from . import landscape as landscape
 from . import mkl as mkl
 from . import plotting as plotting

@@ -84,6 +84,8 @@ def find_cohorts(frame: pd.DataFrame, cohort: Any, columns: list[Hashable]) -> C
     order = sorted(
         range(len(labels)), key=lambda i: (type(labels[i]).__name__, labels[i])
     )
+    # A gap makes floats of cohorts 1, 2, 3.
+    labels = [int(v) if isinstance(v, float) and v.is_integer() else v for v in labels]
     labels = [labels[i] for i in order] + [None] * bool((codes < 0).any())
     renumbered = np.append(np.argsort(order), len(order)).astype(np.intp)
     return Cohorts(renumbered[codes], np.fromiter(labels, object))

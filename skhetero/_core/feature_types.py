@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
 
@@ -14,6 +14,7 @@ from .checks import examples, warn
 from .levels import distinct_levels, level_key, sort_levels
 from .missing import as_number, distinct_values, holds_numbers, is_marker, to_numbers
 from .names import locate
+from .scales import recognise_scale
 from .typing import Array
 
 MAX_LEVELS = 100
@@ -25,28 +26,35 @@ class Kind(IntEnum):
     numeric = 0
     ordinal = 1
     binary = 2
-    nominal = 3
-    identifier = 4
+    survival = 3
+    nominal = 4
+    identifier = 5
 
 
 @dataclass(frozen=True)
 class FeatureType:
-    """One column's type, its levels from low to high, and why it has that type."""
+    """One column's type, its levels from low to high, and why it has that type.
+
+    `unassessed` are values of a scale that count as missing, such as "Stage X".
+    """
 
     kind: Kind
     levels: tuple[Any, ...]
     reason: str
+    unassessed: tuple[Any, ...] = ()
 
 
 _NUMBERS = FeatureType(Kind.numeric, (), "numbers")
+# Nothing is known of such a column, so later values of any type count as missing.
+_EMPTY = FeatureType(Kind.numeric, (), "no values")
 
 
 def parse_kind(name: Any, parameter: str) -> Kind:
     """The kind that a user names."""
-    if not isinstance(name, str) or name not in Kind.__members__:
+    names = [kind.name for kind in Kind if kind != Kind.survival]
+    if not isinstance(name, str) or name not in names:
         raise ValueError(
-            f"{parameter} gives the type {name!r}. Use one of "
-            f"{examples(Kind.__members__)}."
+            f"{parameter} gives the type {name!r}. Use one of {examples(names)}."
         )
     return Kind[name]
 
@@ -71,11 +79,15 @@ def infer_type(column: pd.Series) -> FeatureType:
         keys = {level_key(level) for level in levels}
         levels = [level for level in declared if level_key(level) in keys]
         return FeatureType(Kind.binary, tuple(levels), "two values")
+    words = [level for level in levels if as_number(level) is None]
+    if words and len(levels) <= MAX_LEVELS and (scale := recognise_scale(levels)):
+        graded, unassessed, reason = scale
+        kind = Kind.binary if len(graded) == 2 else Kind.ordinal
+        return FeatureType(kind, tuple(graded), reason, tuple(unassessed))
     if len(levels) == 2:
         return FeatureType(Kind.binary, tuple(sort_levels(levels)), "two values")
-    words = [level for level in levels if as_number(level) is None]
     if not words and not isinstance(column.dtype, pd.CategoricalDtype):
-        return _NUMBERS
+        return _NUMBERS if levels else _EMPTY
     if words and len(levels) - len(words) >= max(10, 2 * len(words)):
         # As levels, measurements with a stray "<5" would lose their order.
         reason = f"numbers mixed with {examples(words, 3)}"
@@ -93,18 +105,20 @@ def _declared_type(
     reason = f"set by {parameter}"
     if isinstance(declared, list | tuple | np.ndarray | pd.Index):
         keys = {level_key(level) for level in declared}
-        unlisted = [level for level in observed if level_key(level) not in keys]
+        others = [level for level in observed if level_key(level) not in keys]
+        unlisted = [level for level in others if level not in inferred.unassessed]
         if unlisted or len(keys) < len(declared):
             raise ValueError(
                 f"{parameter} must list each level of column {name!r} once. It lists "
                 f"{list(declared)}, and the column holds {examples(unlisted or observed)}."
             )
-        return FeatureType(Kind.ordinal, tuple(declared), reason)
+        return FeatureType(Kind.ordinal, tuple(declared), reason, tuple(others))
     kind = parse_kind(declared, parameter)
     if kind in (Kind.numeric, Kind.identifier):
         return FeatureType(kind, (), reason)
-    if kind == inferred.kind or inferred.kind == Kind.binary:
-        return FeatureType(kind, inferred.levels, reason)
+    keeps_levels = kind != Kind.nominal or not inferred.unassessed
+    if kind == inferred.kind or (inferred.kind == Kind.binary and keeps_levels):
+        return replace(inferred, kind=kind, reason=reason)
     limit = {Kind.binary: 2, Kind.nominal: MAX_LEVELS}.get(kind, np.inf)
     if len(observed) > limit:
         raise ValueError(
@@ -150,6 +164,8 @@ def infer_types(
         types[position] = FeatureType(
             Kind.binary, tuple(map(cast, levels)), "two values"
         )
+    for position in np.flatnonzero(numeric)[np.isnan(low)]:
+        types[position] = _EMPTY
     for position in np.flatnonzero(~numeric):
         types[position] = infer_type(frame.iloc[:, position])
 
@@ -206,10 +222,12 @@ def _level_numbers(values: Array, levels: tuple[Any, ...]) -> Array:
 
 def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
     """Numbers as they are and levels as 0, 1, ...; NaN where missing or unseen."""
-    numeric = np.array([t.kind == Kind.numeric for t in types])
+    numeric = np.array(
+        [t.kind == Kind.numeric and t.reason != _EMPTY.reason for t in types], bool
+    )
     if numeric.all():
         return to_numbers(frame)
-    has_levels = np.array([bool(t.levels) for t in types])
+    has_levels = np.array([bool(t.levels) for t in types], bool)
     numeric |= holds_numbers(frame) & has_levels
     encoded = np.full(frame.shape, np.nan, order="F")
     encoded[:, numeric] = to_numbers(frame if numeric.all() else frame.loc[:, numeric])
@@ -227,7 +245,9 @@ def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
     for position in np.flatnonzero(has_levels & ~numeric):
         column = frame.iloc[:, position]
         codes, values = distinct_values(column)
-        number = {level_key(level): i for i, level in enumerate(types[position].levels)}
+        feature = types[position]
+        number = dict.fromkeys(map(level_key, feature.unassessed), np.nan)
+        number |= {level_key(level): i for i, level in enumerate(feature.levels)}
         lookup = [number.get(level_key(value), np.nan) for value in values]
         encoded[:, position] = np.array([*lookup, np.nan])[codes]
         unseen += [(column.name, v) for v in values if level_key(v) not in number]

@@ -16,8 +16,11 @@ _MARKERS = frozenset(
         *("missing", "unknown", "not known", "not available", "not applicable"),
         *("not assessed", "not done", "not evaluated", "not performed"),
         *("not reported", "not allowed to collect"),
+        *("#div/0!", "#value!", "#num!", "#null!", "#ref!"),
     }
 )
+# The third header row of GDC's files, which a plain CSV reader takes for a patient.
+GDC_HEADER_TAG = "CDE_ID:"
 _BRACKETED_MARKERS = _MARKERS | {"discrepancy", "pending", "completed"}
 
 
@@ -28,7 +31,7 @@ def is_marker(value: Any) -> bool:
     text = " ".join(value.replace("_", " ").split()).casefold()
     if text.startswith("[") and text.endswith("]"):
         return text[1:-1] in _BRACKETED_MARKERS
-    return text in _MARKERS
+    return text in _MARKERS or value.startswith(GDC_HEADER_TAG)
 
 
 def as_number(value: Any) -> float | None:
@@ -56,6 +59,8 @@ def distinct_values(column: pd.Series) -> tuple[Array, list[Any]]:
         ) from None
     values = uniques.tolist()
     measured = np.array([not is_marker(value) for value in values], dtype=bool)
+    if len(codes) > 2 and codes[1] == 1 and str(values[1]).startswith(GDC_HEADER_TAG):
+        measured[0] = False
     renumbered = np.where(measured, measured.cumsum() - 1, -1)
     return np.append(renumbered, -1)[codes], [
         value for value, keep in zip(values, measured, strict=True) if keep

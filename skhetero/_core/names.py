@@ -16,6 +16,11 @@ def numbered(prefix: str, count: int) -> pd.Index:
     return pd.Index([f"{prefix}{i}" for i in range(count)])
 
 
+def as_list(names: Any) -> list[Any]:
+    """None, one name or several, as a list."""
+    return [] if names is None else [names] if np.isscalar(names) else list(names)
+
+
 def locate(columns: pd.Index, key: Any, parameter: str) -> int:
     """The position of a column that a parameter gives by name, else by position."""
     if isinstance(key, Hashable) and key in columns:
@@ -61,3 +66,11 @@ def align(frame: pd.DataFrame, wanted: pd.Index, min_coverage: float) -> pd.Data
     check_coverage(wanted, found, frame.columns, min_coverage)
     warn(f"{describe_absent(wanted, found, frame.columns)} They count as missing.")
     return frame.reindex(columns=wanted, fill_value=np.nan)
+
+
+def hash_ids(index: pd.Index) -> Array:
+    """A number for each sample's id, or none if the rows are not named by text."""
+    ids = index.get_level_values(-1)
+    if ids.inferred_type != "string":
+        return np.empty(0, np.uint64)
+    return pd.util.hash_array(ids.to_numpy(dtype=object), categorize=False)

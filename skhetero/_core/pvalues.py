@@ -20,9 +20,9 @@ def chi_square_to_z(statistic: Array, df: Array) -> Array:
     return z
 
 
-def upper_tail_to_z(z: float) -> float:
+def upper_tail_to_z(z: Array) -> Array:
     """The |z| whose two-sided p-value is the upper normal tail at `z`."""
-    return abs(special.ndtri_exp(special.log_ndtr(-z) - np.log(2)))
+    return np.abs(special.ndtri_exp(special.log_ndtr(-z) - np.log(2)))
 
 
 def pvalue_to_z(pvalue: float) -> float:

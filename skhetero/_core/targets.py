@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from .checks import examples
 from .missing import distinct_values
+from .survival import read_survival
 from .typing import Array
 
 
@@ -30,6 +31,20 @@ def read_target(y: Any, n_samples: int) -> pd.Series:
             f"{len(target)}."
         )
     return target.infer_objects()
+
+
+def read_survival_target(y: Any, n_samples: int) -> tuple[Array, Array]:
+    """Times and events from two columns, or from scikit-survival's (event, time) records."""
+    table = pd.DataFrame(y)
+    if table.shape != (n_samples, 2):
+        raise ValueError(
+            f"A survival target needs {n_samples} rows of time and event; y has the "
+            f"shape {table.shape}."
+        )
+    first, second = table.iloc[:, 0], table.iloc[:, 1]
+    return read_survival(
+        *((second, first) if first.dtype.kind == "b" else (first, second))
+    )
 
 
 def read_classes(y: Any, n_samples: int) -> tuple[Array, Array]:

@@ -10,21 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number, check_option, warn
 from .._core.estimator import TableSelector
-from .._core.feature_types import (
-    Kind,
-    encode,
-    infer_types,
-    parse_kind,
-    target_type,
-    warn_of_identifiers,
-)
-from .._core.names import locate
-from .._core.pairs.bootstrap import Statistic
+from .._core.feature_types import Kind, parse_kind
+from .._core.names import hash_ids, locate
+from .._core.pairs.adjust import Adjustment
+from .._core.pairs.bootstrap import Bootstrap, Statistic
 from .._core.pairs.scores import code_features
+from .._core.pairs.tiles import Tester
 from .._core.parallel import draw_seed
-from .._core.targets import read_target
 from .._core.typing import Array, Seed, TableLike
 from ._scan import BYTES_PER_PAIR, Scan, scan_pairs
+from ._variables import Variables
 
 _KEEP_ALL_PAIRS = 4_500_000
 _TEST_NAMES = {
@@ -38,6 +33,7 @@ _TEST_NAMES = {
     (Kind.binary, Kind.binary): "chi-square",
     (Kind.binary, Kind.nominal): "chi-square",
     (Kind.nominal, Kind.nominal): "chi-square",
+    **{(kind, Kind.survival): "log-rank" for kind in Kind},
 }
 
 
@@ -54,6 +50,12 @@ class BUFAMAssociator(TableSelector):
         Overrides the inferred type of some columns: "numeric", "ordinal",
         "binary", "nominal", "identifier" (skipped), or a list of an ordinal's
         levels from low to high.
+    survival : dict, default=None
+        `{name: (time_column, event_column)}`. Each two columns are tested as one
+        feature, by log-rank scores. A positive effect means longer survival.
+    covariates : list of column names, default=None
+        Every pair is adjusted for these, within cohorts. They are not tested or
+        selected themselves, and samples that lack one are left out.
     cohort : str, int or None, default="auto"
         The index level or column that holds the cohorts. "auto" looks for one
         named cohort; None pools all samples.
@@ -82,7 +84,8 @@ class BUFAMAssociator(TableSelector):
         it should be roughly normal under the null. `effect` is unchanged.
     target_type : str or list, default=None
         The type of `y`, as in `feature_types`. By default class labels, such as
-        0, 1, 2, are nominal.
+        0, 1, 2, are nominal. With "survival", `y` has the two columns time and
+        event; scikit-survival's record arrays are recognised.
     min_features : int, default=1
         Select at least this many, the strongest, even if none is significant.
     max_features : int, default=None
@@ -130,6 +133,8 @@ class BUFAMAssociator(TableSelector):
         self,
         *,
         feature_types: Mapping[Any, Any] | None = None,
+        survival: Mapping[Any, tuple[Hashable, Hashable]] | None = None,
+        covariates: Sequence[Hashable] | None = None,
         cohort: Hashable = "auto",
         null: str = "auto",
         n_resamples: int = 1000,
@@ -147,6 +152,8 @@ class BUFAMAssociator(TableSelector):
         verbose: bool = False,
     ) -> None:
         self.feature_types = feature_types
+        self.survival = survival
+        self.covariates = covariates
         self.cohort = cohort
         self.null = null
         self.n_resamples = n_resamples
@@ -190,30 +197,22 @@ class BUFAMAssociator(TableSelector):
         keep_all = self._keeps_all(p if supervised else p * (p - 1) // 2)
 
         cohorts = self._cohorts(table)
-        types = infer_types(table.features, self.feature_types, table.whole.columns)
-        warn_of_identifiers(self._features, types)
-        values, names = encode(table.features, types), self._features
-        self._types = types
+        variables = Variables.infer(
+            table, self.feature_types, self.survival, self.covariates
+        )
+        features = np.flatnonzero(variables.kinds != Kind.identifier)
         if supervised:
-            target = read_target(y, n)
-            name = "target" if target.name is None else target.name
-            while name in names:
-                name = f"{name}_target"
-            types = [*types, target_type(target.rename(name), self.target_type)]
-            values = np.hstack([values, encode(target.to_frame(name), types[-1:])])
-            names = names.append(pd.Index([name]))
-        kinds = np.array([feature.kind for feature in types])
-        n_levels = np.array([len(feature.levels) for feature in types])
+            variables = variables.with_target(y, self.target_type, n)
+        self._variables, self._seed = variables, draw_seed(self.random_state)
+        self._min_samples = min(self.min_samples, n)
+        names, kinds = variables.names, variables.kinds
+        values = variables.encode(table.features, y)
+        covariates = variables.encode_covariates(table.features)
         scan = scan_pairs(
-            code_features(values, kinds, n_levels, cohorts.rows(), self.n_jobs),
-            np.flatnonzero(kinds[:p] != Kind.identifier),
-            p if supervised else None,
-            null=self.null,
-            n_resamples=self.n_resamples,
-            statistics=statistics,
-            min_samples=min(self.min_samples, n),
+            self._tester(values, covariates, cohorts.rows()),
+            features,
+            variables.target,
             max_qvalue=1.0 if keep_all else self.alpha,
-            seed=draw_seed(self.random_state),
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
@@ -223,12 +222,12 @@ class BUFAMAssociator(TableSelector):
                 "shared samples and varies within a cohort "
                 f"({len(cohorts.labels)} cohort(s) in {n} rows)."
             )
-        self._tested = names
+        self._sample_ids = hash_ids(table.whole.index)
         self._pairs = scan.pairs["a"].copy(), scan.pairs["b"].copy()
         self.cohorts_ = cohorts.labels
         self.n_tests_ = scan.n_tests
         self.associations_ = _results_table(scan, names, kinds, statistics)
-        typed = list(zip(names.tolist(), types, strict=True))
+        typed = list(zip(names.tolist(), variables.types, strict=True))
         self.feature_types_ = {name: feature.kind.name for name, feature in typed}
         self.categories_ = {name: list(f.levels) for name, f in typed if f.levels}
         strength = np.where(kinds == Kind.identifier, -2.0, -1.0)
@@ -237,8 +236,29 @@ class BUFAMAssociator(TableSelector):
         for side in ("a", "b"):
             np.maximum.at(strength, scan.pairs[side], np.abs(scan.pairs["z"]))
             significant[scan.pairs[side][:n_significant]] = True
-        self._select(strength[:p], significant[:p])
+        columns, made = variables.sources(self._features)
+        column_strength, column_significant = np.full(p, -3.0), np.zeros(p, bool)
+        np.maximum.at(column_strength, columns, strength[made])
+        column_significant[columns[significant[made]]] = True
+        self._select(column_strength, column_significant)
         return self
+
+    def _tester(self, values: Array, covariates: Array, cohorts: list[Array]) -> Tester:
+        """Prepare encoded variables for testing, on the rows that have all covariates."""
+        variables, statistics = self._variables, self._custom_statistics()
+        complete = np.asarray(~np.isnan(covariates).any(axis=1))
+        cohorts = [rows[complete[rows]] for rows in cohorts if complete[rows].any()]
+        n_levels = np.array([len(feature.levels) for feature in variables.types])
+        data = code_features(values, variables.kinds, n_levels, cohorts, self.n_jobs)
+        bootstrap = adjustment = None
+        if self.null == "bootstrap" or statistics:
+            bootstrap = Bootstrap.draw(
+                data.bounds, self.n_resamples, self._seed, statistics
+            )
+        if variables.covariates:
+            kinds = np.array([t.kind for t in variables.covariates.values()])
+            adjustment = Adjustment.of(covariates, kinds, cohorts)
+        return Tester(data, self.null, self._min_samples, bootstrap, adjustment)
 
     def _keeps_all(self, n_pairs: int) -> bool:
         if self.keep != "all":
@@ -256,6 +276,11 @@ class BUFAMAssociator(TableSelector):
             raise TypeError(
                 "tests must map pairs of types to functions, as in "
                 f"{{('numeric', 'numeric'): f}}; got {self.tests!r}."
+            )
+        if tests and self.covariates is not None:
+            raise ValueError(
+                "tests and covariates cannot be combined: a function of two columns' "
+                "values cannot be adjusted. Leave one out."
             )
         return {
             (parse_kind(a, "tests"), parse_kind(b, "tests")): statistic
@@ -281,7 +306,7 @@ class BUFAMAssociator(TableSelector):
         """
         check_is_fitted(self)
         check_option("column", column, self.associations_.columns[3:].tolist())
-        names = self._tested
+        names = self._variables.names
         if features is not None:
             names = names[
                 [locate(names, name, "features") for name in features]
@@ -292,7 +317,7 @@ class BUFAMAssociator(TableSelector):
             "Use associations_, or name the features.",
         )
         # Pairs with a feature that is not wanted land in a spare row and column.
-        a, b = (names.get_indexer(self._tested)[side] for side in self._pairs)
+        a, b = (names.get_indexer(self._variables.names)[side] for side in self._pairs)
         matrix = np.full((len(names) + 1, len(names) + 1), np.nan)
         matrix[a, b] = matrix[b, a] = self.associations_[column].sort_index().to_numpy()
         return pd.DataFrame(matrix[:-1, :-1], index=names, columns=names, copy=False)

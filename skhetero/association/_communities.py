@@ -229,3 +229,12 @@ def girvan_newman(edges: Edges, resolution: float, verbose: bool = False) -> Arr
         if split and modularity(edges, labels, 0.0) <= best_score:
             break
     return best
+
+
+def find_communities(
+    edges: Edges, method: str, resolution: float, seed: int, verbose: bool = False
+) -> Array:
+    """Each node's community, numbered from 0, by either method."""
+    if method == "louvain":
+        return louvain(edges, resolution, seed)
+    return np.unique(girvan_newman(edges, resolution, verbose), return_inverse=True)[1]

@@ -1,7 +1,7 @@
 """The network of significant associations, and its modules."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.checks import check_number, check_option
+from .._core.checks import check_number, check_option, examples
 from .._core.estimator import TableTransformer
 from .._core.feature_types import Kind, encode
-from .._core.names import numbered
+from .._core.names import as_list, locate
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
 from ._bufam import BUFAMAssociator
-from ._communities import Edges, girvan_newman, louvain, modularity
+from ._communities import Edges, find_communities, modularity
 from ._module_scores import ModuleScorer, align_signs
 from ._paths import strongest_paths
 
@@ -32,13 +33,15 @@ class RDNModuleFinder(TableTransformer):
     `transform` gives each sample one score for each module: the sign-aligned mean
     of the standardised members that it has. A sample is standardised by its own
     cohort if `fit` saw that cohort, and otherwise by the pool. A nominal member
-    contributes the mean score of its level.
+    contributes the mean score of its level. Survival is a node like any other, but
+    never enters a score, so that scores can be tested against it.
 
     Parameters
     ----------
     associator : BUFAMAssociator, default=None
         Tests the pairs, and decides the cohorts, the types and `alpha`. It is
-        cloned, and fitted on X alone.
+        cloned, and fitted on X alone. Wrap a fitted one in `FrozenEstimator` to
+        reuse its tests.
     method : {"louvain", "girvan-newman"}, default="louvain"
         Girvan-Newman is the method of Chen et al. (2016). On the dense networks
         of large cohorts it tends to give one module and many singletons.
@@ -63,7 +66,7 @@ class RDNModuleFinder(TableTransformer):
         Largest first, each from its strongest member. A feature with no edge is a
         module alone.
     labels_ : ndarray of shape (n_features_in_,)
-        Each feature's module, and -1 for a skipped identifier.
+        Each feature's module, and -1 for a covariate or a skipped identifier.
     pivots_ : list of feature names
         Each module's member with the most weight inside it. Scores rise with it.
     modularity_ : float
@@ -142,12 +145,15 @@ class RDNModuleFinder(TableTransformer):
             self._read_training(X, min_samples=2),
             draw_seed(self.random_state),
         )
-        self.associator_ = self._new_associator(seed).fit(table.whole)
+        self.associator_ = self._fit_associator(table.whole, seed)
         self.__dict__.pop("graph_", None)
-        types = self.associator_._types
-        kinds = np.array([feature.kind for feature in types])
-        if (kinds == Kind.identifier).all():
-            raise ValueError("Every column of X looks like an identifier or free text.")
+        variables = self.associator_._variables
+        types, kinds = variables.types, variables.kinds
+        self._scored = ~np.isin(kinds, [Kind.identifier, Kind.survival])
+        if not self._scored.any():
+            raise ValueError(
+                "Every column of X looks like an identifier or free text, or is survival."
+            )
 
         found = self.associator_.associations_
         effect, qvalue = found["effect"].to_numpy(), found["qvalue"].to_numpy()
@@ -157,28 +163,41 @@ class RDNModuleFinder(TableTransformer):
         unsigned = (kinds[a] == Kind.nominal) | (kinds[b] == Kind.nominal)
         self._signs = np.where(unsigned, 0, np.sign(effect[kept])).astype(np.int8)
         self._qvalues = qvalue[kept]
-        labels = self._cluster(self._edges, seed, self.verbose)
+        labels = find_communities(
+            self._edges, self.method, self.resolution, seed, self.verbose
+        )
         self.modularity_ = modularity(self._edges, labels, self.resolution)
         modules, signs = self._arrange(labels, kinds)
 
-        values, cohorts = encode(table.features, types), self._cohorts(table)
+        values, cohorts = variables.encode(table.features), self._cohorts(table)
         nominal = {
             f: len(t.levels) for f, t in enumerate(types) if t.kind == Kind.nominal
         }
-        self._scorer = ModuleScorer.fit(values, cohorts.codes, modules, signs, nominal)
+        scored = {
+            i: m[self._scored[m]]
+            for i, m in enumerate(modules)
+            if self._scored[m].any()
+        }
+        self._scorer = ModuleScorer.fit(
+            values, cohorts.codes, list(scored.values()), signs, nominal
+        )
         self._observed = np.packbits(~np.isnan(values.T), axis=1)
-        self._min_samples = min(self.associator_.min_samples, len(values))
         self.cohorts_ = cohorts.labels
-        names = self._features.to_numpy(dtype=object)
+        names = variables.names.to_numpy(dtype=object)
         self.modules_ = [names[members].tolist() for members in modules]
         self.pivots_ = [members[0] for members in self.modules_]
-        self.labels_ = np.full(len(types), -1)
+        self._labels = np.full(len(types), -1)
         for label, members in enumerate(modules):
-            self.labels_[members] = label
-        self._names_out = numbered("module_", len(modules))
+            self._labels[members] = label
+        columns, made = variables.sources(self._features)
+        self.labels_ = np.full(self.n_features_in_, -1)
+        self.labels_[columns] = self._labels[made]
+        self._names_out = pd.Index([f"module_{i}" for i in scored])
         return self
 
-    def _new_associator(self, seed: int) -> BUFAMAssociator:
+    def _fit_associator(self, X: pd.DataFrame, seed: int) -> BUFAMAssociator:
+        if isinstance(self.associator, FrozenEstimator):
+            return self._frozen_associator(self.associator.estimator)
         if not isinstance(self.associator, BUFAMAssociator | None):
             raise TypeError(
                 f"associator must be a BUFAMAssociator; got {self.associator!r}."
@@ -191,14 +210,27 @@ class RDNModuleFinder(TableTransformer):
             pairs="all",
             random_state=seed if own_seed is None else own_seed,
             verbose=associator.verbose or self.verbose,
-        )
+        ).fit(X)
 
-    def _cluster(self, edges: Edges, seed: int, verbose: bool = False) -> Array:
-        if self.method == "louvain":
-            return louvain(edges, self.resolution, seed)
-        return np.unique(
-            girvan_newman(edges, self.resolution, verbose), return_inverse=True
-        )[1]
+    def _frozen_associator(self, associator: Any) -> BUFAMAssociator:
+        if not isinstance(associator, BUFAMAssociator):
+            raise TypeError(
+                f"associator must be a BUFAMAssociator; got {associator!r}."
+            )
+        check_is_fitted(associator)
+        if associator._variables.target is not None:
+            raise ValueError(
+                "The frozen associator was fitted with y. Fit it on X alone."
+            )
+        differing = associator._features.symmetric_difference(
+            self._features, sort=False
+        )
+        if len(differing):
+            raise ValueError(
+                "X must have the columns that the frozen associator was fitted on; "
+                f"only one of them has {examples(differing)}."
+            )
+        return associator
 
     def _arrange(self, labels: Array, kinds: Array) -> tuple[list[Array], Array]:
         """Modules by size, members by strength, and the members' signs."""
@@ -220,10 +252,13 @@ class RDNModuleFinder(TableTransformer):
         import networkx as nx
 
         check_is_fitted(self)
-        graph, names = nx.Graph(), self._features.to_numpy(dtype=object)
+        graph, names = (
+            nx.Graph(),
+            self.associator_._variables.names.to_numpy(dtype=object),
+        )
         graph.add_nodes_from(
             (name, {"type": self.associator_.feature_types_[name], "module": label})
-            for name, label in zip(names, self.labels_.tolist(), strict=True)
+            for name, label in zip(names, self._labels.tolist(), strict=True)
             if label >= 0
         )
         edges = self._edges
@@ -252,26 +287,30 @@ class RDNModuleFinder(TableTransformer):
         Returns
         -------
         scores : DataFrame or ndarray of shape (n_samples, n_modules)
-            NaN where a sample has no member of the module.
+            NaN where a sample has no member of the module. A module of survival
+            alone has no column.
         """
         check_is_fitted(self)
-        used = self.labels_ >= 0
-        table = self._read(X, self._features[used])
-        types = [t for t in self.associator_._types if t.kind != Kind.identifier]
+        used, variables = self._scored, self.associator_._variables
+        table = self._read(X, variables.names[used])
+        types = [variables.types[i] for i in np.flatnonzero(used)]
         values = np.full((len(table.features), len(used)), np.nan)
         values[:, used] = encode(table.features, types)
         cohorts = self._cohorts(table).positions_in(self.cohorts_)
         return self._output(self._scorer.score(values, cohorts), X)
 
-    def indirect_associations(self, *, through_pivots: bool = False) -> pd.DataFrame:
+    def indirect_associations(
+        self, *, through_pivots: bool | Sequence[Hashable] = False
+    ) -> pd.DataFrame:
         """List the pairs that were not measured together, but that a path joins.
 
         These are hypotheses for a new study: association is not transitive.
 
         Parameters
         ----------
-        through_pivots : bool, default=False
-            Whether a path may pass through `pivots_` only.
+        through_pivots : bool or list of feature names, default=False
+            Let a path pass only through `pivots_`, or through the named features,
+            such as those that every cohort has.
 
         Returns
         -------
@@ -282,11 +321,20 @@ class RDNModuleFinder(TableTransformer):
             nominal feature lies on it) and `strength` (that product).
         """
         check_is_fitted(self)
-        names = self._features.to_numpy(dtype=object)
-        through = self._features.isin(self.pivots_) | (not through_pivots)
+        index = self.associator_._variables.names
+        names, through = (
+            index.to_numpy(dtype=object),
+            np.full(len(index), through_pivots is False),
+        )
+        pivots = (
+            self.pivots_
+            if isinstance(through_pivots, bool)
+            else as_list(through_pivots)
+        )
+        through[[locate(index, name, "through_pivots") for name in pivots]] = True
         rows = []
         for nodes in strongest_paths(
-            self._edges, self._observed, self._min_samples, through
+            self._edges, self._observed, self.associator_._min_samples, through
         ):
             path = names[nodes].tolist()
             steps = [self.graph_.edges[step] for step in pairwise(path)]

@@ -1,15 +1,12 @@
 """Testing many pairs, and ranking the results."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from .._core.checks import check_memory
-from .._core.pairs.bootstrap import Bootstrap, Statistic
-from .._core.pairs.scores import CodedFeatures
-from .._core.pairs.tiles import RESULT, all_tiles, group_features, measure_tile
+from .._core.pairs.tiles import RESULT, Tester
 from .._core.parallel import map_chunks
 from .._core.pvalues import pvalue_to_z, sorted_qvalues, z_to_pvalue
 from .._core.typing import Array
@@ -29,38 +26,18 @@ class Scan:
 
 
 def scan_pairs(
-    data: CodedFeatures,
+    tester: Tester,
     features: Array,
     target: int | None,
     *,
-    null: str,
-    n_resamples: int,
-    statistics: Mapping[tuple[int, int], Statistic],
-    min_samples: int,
     max_qvalue: float,
-    seed: int,
     n_jobs: int | None,
     verbose: bool,
 ) -> Scan:
     """Test all pairs of `features`, or each against `target`."""
-    bootstrap = None
-    if null == "bootstrap" or statistics:
-        bootstrap = Bootstrap.draw(data.codes.shape[1], n_resamples, seed, statistics)
-    groups = group_features(data, features, n_resamples if bootstrap else 1)
-    if target is None:
-        tiles = all_tiles(groups)
-    else:
-        (outcome,) = group_features(data, np.array([target]))
-        tiles = [(group, outcome) for group in groups]
-    work = partial(
-        measure_tile,
-        data,
-        null=null,
-        min_samples=min_samples,
-        bootstrap=bootstrap,
-        # A q-value is never below its p-value, so larger p-values need only be counted.
-        min_z=pvalue_to_z(max_qvalue) * (1 - 1e-12),
-    )
+    tiles = tester.tiles(features, target)
+    # A q-value is never below its p-value, so larger p-values need only be counted.
+    work = partial(tester.measure, min_z=pvalue_to_z(max_qvalue) * (1 - 1e-12))
     parts, n_tests, n_stored = [np.empty(0, RESULT)], 0, 0
     progress = "Testing pairs" if verbose else None
     for part, n_testable in map_chunks(work, tiles, n_jobs=n_jobs, progress=progress):
@@ -78,3 +55,30 @@ def scan_pairs(
     qvalues = sorted_qvalues(pvalues, n_tests)
     stored = slice(np.searchsorted(qvalues, max_qvalue, side="right"))
     return Scan(pairs[stored], pvalues[stored], qvalues[stored], n_tests)
+
+
+def untested(n_pairs: int) -> Array:
+    """Results for pairs that have no test."""
+    results = np.zeros(n_pairs, RESULT)
+    results["effect"] = results["z"] = np.nan
+    return results
+
+
+def retest_pairs(
+    tester: Tester, a: Array, b: Array, target: int | None, n_jobs: int | None
+) -> Array:
+    """The results of the pairs `a` < `b`, in order. An untestable one has n = 0."""
+    results = untested(len(a))
+    measured = np.asarray(tester.data.codes.any(axis=1))
+    possible = measured[a] & measured[b]
+    features = np.union1d(a[possible], (b if target is None else a)[possible])
+    keys = a.astype(np.int64) << 32 | b
+    order = np.argsort(keys)
+    keys = keys[order]
+    for part, _ in map_chunks(
+        tester.measure, tester.tiles(features, target), n_jobs=n_jobs
+    ):
+        own = part["a"].astype(np.int64) << 32 | part["b"]
+        at = np.searchsorted(keys, own).clip(max=len(keys) - 1)
+        results[order[at[keys[at] == own]]] = part[keys[at] == own]
+    return results

@@ -1,6 +1,9 @@
 """Displays. Each holds the numbers that it draws, and has `plot(ax=...)`."""
 
 from ._association import AssociationDisplay
+from ._availability import AvailabilityDisplay
+from ._forest import CohortForestDisplay, HazardRatioDisplay
+from ._kaplan_meier import KaplanMeierDisplay
 from ._kernel_weights import KernelWeightsDisplay
 from ._landscape import LandscapeDisplay
 from ._network import ModuleNetworkDisplay
@@ -8,7 +11,11 @@ from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 
 __all__ = [
     "AssociationDisplay",
+    "AvailabilityDisplay",
+    "CohortForestDisplay",
     "GapDisplay",
+    "HazardRatioDisplay",
+    "KaplanMeierDisplay",
     "KernelWeightsDisplay",
     "LandscapeDisplay",
     "ModuleNetworkDisplay",

@@ -7,8 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.cluster import hierarchy
 
+from .._core.steps import find_step
 from ..association import BUFAMAssociator
-from ._base import Display, find_step, label_ticks, signed_image
+from ._base import Display, label_ticks, signed_image
 
 
 class AssociationDisplay(Display):

@@ -1,18 +1,14 @@
 """What the displays share."""
 
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from .._core.typing import Array, TableLike
-
-Estimator = TypeVar("Estimator")
+from .._core.typing import Array
 
 POSITIVE, NEGATIVE, UNKNOWN = "#b2182b", "#2166ac", "#bdbdbd"
 _MAX_TICKS = 60
@@ -81,23 +77,3 @@ def signed_image(ax: Axes, values: Array, limit: float, label: str) -> AxesImage
     )
     ax.figure.colorbar(image, ax=ax, label=label, shrink=0.7)
     return image
-
-
-def find_step(
-    estimator: Any, kind: type[Estimator], X: TableLike = None
-) -> tuple[Estimator, TableLike]:
-    """The fitted estimator of a kind, alone or in a Pipeline, and `X` as it reaches it."""
-    steps = (
-        [step for _, step in estimator.steps]
-        if isinstance(estimator, Pipeline)
-        else [estimator]
-    )
-    position = next((i for i, step in enumerate(steps) if isinstance(step, kind)), None)
-    if position is None:
-        raise TypeError(
-            f"Give a {kind.__name__}, or a Pipeline with one; got {estimator!r}."
-        )
-    check_is_fitted(steps[position])
-    return steps[position], estimator[:position].transform(
-        X
-    ) if position and X is not None else X

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from .._core.steps import find_step
 from ..mkl import SMOMKLClassifier
-from ._base import Display, find_step, label_ticks, literal, palette
+from ._base import Display, label_ticks, literal, palette
 
 
 class KernelWeightsDisplay(Display):

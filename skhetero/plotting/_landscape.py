@@ -7,10 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .._core.feature_types import Kind, encode, infer_type
+from .._core.steps import find_step
 from .._core.targets import read_target
 from .._core.typing import Array, TableLike
 from ..landscape import FrozenPCALandscape
-from ._base import UNKNOWN, Display, find_step, literal, palette
+from ._base import UNKNOWN, Display, literal, palette
 
 
 class LandscapeDisplay(Display):

@@ -10,11 +10,18 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
+from .._core.steps import find_step
 from .._core.typing import Array
 from ..association import RDNModuleFinder
-from ._base import NEGATIVE, POSITIVE, UNKNOWN, Display, find_step, literal, palette
+from ._base import NEGATIVE, POSITIVE, UNKNOWN, Display, literal, palette
 
-_MARKERS = {"numeric": "o", "ordinal": "^", "binary": "s", "nominal": "D"}
+_MARKERS = {
+    "numeric": "o",
+    "ordinal": "^",
+    "binary": "s",
+    "nominal": "D",
+    "survival": "P",
+}
 _SIGNS = {
     1: (POSITIVE, "positive"),
     -1: (NEGATIVE, "negative"),

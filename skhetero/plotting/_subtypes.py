@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .._core.moments import Moments
+from .._core.steps import find_step
 from .._core.typing import Array, TableLike
 from ..subtyping import SparseKMeansSubtyper
-from ._base import POSITIVE, Display, find_step, label_ticks, literal, signed_image
+from ._base import POSITIVE, Display, label_ticks, literal, signed_image
 
 
 class GapDisplay(Display):

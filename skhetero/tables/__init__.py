@@ -1,6 +1,7 @@
 """Putting several tables into the one that estimators take."""
 
+from ._infer_types import infer_feature_types
 from ._merge_cohorts import merge_cohorts
 from ._merge_views import merge_views
 
-__all__ = ["merge_cohorts", "merge_views"]
+__all__ = ["infer_feature_types", "merge_cohorts", "merge_views"]

@@ -36,6 +36,28 @@ def mixed(numeric, binary, nominal):
     return job
 
 
+def louvain(edges):
+    import networkx as nx
+
+    graph = nx.Graph()
+    graph.add_weighted_edges_from((int(a), int(b), w) for a, b, w in edges.tolist())
+    return lambda: nx.community.modularity(
+        graph, nx.community.louvain_communities(graph, seed=0)
+    )
+
+
+def girvan_newman(edges):
+    import igraph
+
+    graph = igraph.Graph(edges[:, :2].astype(int).tolist())
+
+    def job():
+        cut = graph.community_edge_betweenness().as_clustering()
+        return graph.modularity(cut, weights=edges[:, 2].tolist())
+
+    return job
+
+
 def ranks(X):
     import bottleneck
 

@@ -8,11 +8,13 @@ import argparse
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
+from sklearn.frozen import FrozenEstimator
 
 from skhetero import (
     BUFAMAssociator,
     HousekeepingRankNormalizer,
     RankSumSelector,
+    RDNModuleFinder,
     SMOMKLClassifier,
     SparseKMeansSubtyper,
 )
@@ -124,6 +126,56 @@ def mixed_types(rng):
 
 
 @job
+def bootstrap(rng):
+    X, types, _ = mixed_table(rng)
+    fitted, ours = best_time(
+        lambda: BUFAMAssociator(
+            feature_types=types, null="bootstrap", n_jobs=THREADS
+        ).fit(X)
+    )
+    pairs = np.sort([rng.choice(300, 2, replace=False) for _ in range(200)])
+    pvalues, theirs = run_peer("r", "resampled", X=X.to_numpy(), pairs=pairs + 1)
+    gap = np.abs(fitted.to_matrix("pvalue").to_numpy()[*pairs.T] - pvalues).mean()
+    theirs *= fitted.n_tests_ / len(pairs)
+    yield (
+        "bootstrap null",
+        ours,
+        "coin, from 200 pairs",
+        theirs,
+        30,
+        f"p within {gap:.2f} on average",
+    )
+
+
+def network(rng, n_features, n_edges, method):
+    """Our time from finished tests to modules, and the edges for a peer."""
+    values = rng.normal(size=(600, n_features)) + 0.5 * rng.normal(size=(600, 1))
+    values += 0.4 * rng.normal(size=(600, 12))[:, rng.integers(12, size=n_features)]
+    X = frame(values)
+    tested = BUFAMAssociator().fit(X)
+    least = tested.associations_["effect"].abs().nlargest(n_edges).min()
+    finder = RDNModuleFinder(FrozenEstimator(tested), method=method, min_effect=least)
+    _, ours = best_time(lambda: finder.fit(X))
+    edges = [
+        (int(a[1:]), int(b[1:]), w) for a, b, w in finder.graph_.edges(data="weight")
+    ]
+    score, theirs = run_peer("python", method.replace("-", "_"), edges=edges)
+    return ours, theirs, f"modularity {finder.modularity_:.4f}, peer's {score:.4f}"
+
+
+@job
+def louvain(rng):
+    ours, theirs, check = network(rng, 2000, 400_000, "louvain")
+    yield "Louvain modules, 400,000 edges", ours, "networkx", theirs, 10, check
+
+
+@job
+def girvan_newman(rng):
+    ours, theirs, check = network(rng, 200, 2000, "girvan-newman")
+    yield "Girvan-Newman, 2,000 edges", ours, "igraph", theirs, 2, check
+
+
+@job
 def rank_normalising(rng):
     values = rng.lognormal(rng.normal(size=20000), 1, size=(2000, 20000))
     X = frame(values)
@@ -210,6 +262,18 @@ def sparse_kmeans(rng):
     )
     check = f"objective {fitted.objective_ / sparse_objective(X, labels, 8) - 1:+.0e}"
     yield "sparse k-means, one bound", ours, "sparcl", theirs, 50, check
+
+
+@job
+def sparse_kmeans_tuning(rng):
+    X = planted(rng, 500, 500)
+    fitted, ours = best_time(
+        lambda: SparseKMeansSubtyper(n_jobs=THREADS, random_state=0).fit(X)
+    )
+    gaps, theirs = run_peer("r", "gap", X=X, bounds=fitted.gap_.index.to_numpy())
+    check = f"best gap {fitted.gap_['gap'].max():.2f}, peer's {gaps.max():.2f}"
+    # The table and 25 copies are 26 searches; the peer is timed on 3.
+    yield "its tuning", ours, "sparcl, from 2 permutations", theirs * 26 / 3, 50, check
 
 
 def main():

@@ -1,11 +1,10 @@
 """The limit of a permutation test: a normal z, or a chi-square quadratic form."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..jit import kernel
+from ..linear import whiten
 from ..moments import divide
 from ..typing import Array
 from .products import Products
@@ -22,38 +21,6 @@ class Tests:
     df: Array
     effect: Array
     n_cohorts: Array
-
-
-@kernel
-def _whiten(covariances: Array, vectors: Array, ranks: Array) -> None:
-    """A Cholesky solve, in place, that passes over dependent rows.
-
-    It leaves the same sum of squares as a pseudo-inverse does.
-    """
-    for batch in range(len(covariances)):
-        factor, solved = covariances[batch], vectors[batch]
-        for i in range(len(factor)):
-            for j in range(i + 1):
-                rest = factor[i, j]
-                for k in range(j):
-                    rest -= factor[i, k] * factor[j, k]
-                if j < i:
-                    factor[i, j] = rest * factor[j, j]
-                    for r in range(solved.shape[1]):
-                        solved[i, r] -= factor[i, j] * solved[j, r]
-                else:
-                    independent = rest > 1e-9 * factor[i, i] and factor[i, i] > 0
-                    factor[i, i] = 1 / math.sqrt(rest) if independent else 0.0
-                    ranks[batch] += independent
-            for r in range(solved.shape[1]):
-                solved[i, r] *= factor[i, i]
-
-
-def _whitened(covariances: Array, vectors: Array) -> tuple[Array, Array]:
-    """Decorrelate axis 1 of `vectors`; also give the ranks. Axis 0 is a batch."""
-    solved, ranks = vectors.copy(), np.zeros(len(vectors), np.int64)
-    _whiten(covariances.copy(), solved.reshape(*solved.shape[:2], -1), ranks)
-    return solved, ranks
 
 
 def quadratic_forms(products: Products, cross: Array) -> tuple[Array, Array]:
@@ -73,15 +40,15 @@ def quadratic_forms(products: Products, cross: Array) -> tuple[Array, Array]:
             n_pairs, n_cohorts, -1
         )
         covariance = sums.reshape(n_pairs, rows, rows, columns, columns).swapaxes(2, 3)
-        white, df = _whitened(
+        white, df = whiten(
             covariance.reshape(n_pairs, rows * columns, -1),
             cross.sum(axis=1).reshape(n_pairs, -1, n_draws),
         )
     else:
-        white, g_rank = _whitened(
+        white, g_rank = whiten(
             g.reshape(-1, rows, rows), cross.reshape(-1, rows, columns, n_draws)
         )
-        white, h_rank = _whitened(h.reshape(-1, columns, columns), white.swapaxes(1, 2))
+        white, h_rank = whiten(h.reshape(-1, columns, columns), white.swapaxes(1, 2))
         df = (g_rank * h_rank).reshape(n_pairs, n_cohorts).sum(axis=1)
     return np.square(white).reshape(n_pairs, -1, n_draws).sum(axis=1), df
 

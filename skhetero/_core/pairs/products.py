@@ -1,20 +1,27 @@
 """Sums of cross-products of scores, for a batch of pairs."""
 
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from ..jit import kernel
+from ..moments import divide
 from ..typing import Array
+from .adjust import Adjustment
 from .scores import (
     COUNT,
     M2,
+    M3,
+    M4,
     MEAN,
     N_MOMENTS,
     NOMINAL,
     CodedFeatures,
     score_codes,
     score_columns,
+    score_pairs,
     workspace,
 )
 
@@ -28,10 +35,12 @@ class Side:
 
     `moments` is [moment, cohort, column, *pairs], and `gram`, the centred products
     of its columns, [cohort, column, column, *pairs]. The pair axes broadcast.
+    With covariates, `profile` is as `Adjustment.residualise` gives it.
     """
 
     moments: Array
     gram: Array
+    profile: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -56,11 +65,6 @@ def _side(moments: Array) -> Side:
     diagonal = np.arange(means.shape[1])
     gram[:, diagonal, diagonal] = n * moments[M2]
     return Side(moments, gram)
-
-
-def _assemble(cross: Array, g: Array, h: Array) -> Products:
-    n = g[COUNT].max(axis=1)
-    return Products(cross, _side(g), _side(h), np.maximum(n - 1, 0), n.sum(axis=0))
 
 
 @kernel
@@ -115,17 +119,73 @@ def pairwise_products(data: CodedFeatures, pairs: Array) -> Products:
     cross = np.moveaxis(cross, 0, -1).copy()
     g, h = g.swapaxes(0, 3).copy(), h.swapaxes(0, 3).copy()
     cross -= (g[COUNT] * g[MEAN])[:, :, None] * h[MEAN][:, None]
-    return _assemble(cross, g, h)
+    n = g[COUNT].max(axis=1)
+    return Products(cross, _side(g), _side(h), np.maximum(n - 1, 0), n.sum(axis=0))
 
 
-def block_products(data: CodedFeatures, rows: Array, columns: Array) -> Products:
-    """One matrix product for two groups of features that each share their gaps."""
-    g, g_moments = score_columns(data, rows, columns[0], 0)
-    h, h_moments = (
-        (g, g_moments) if rows is columns else score_columns(data, columns, rows[0], 0)
+def _residualise(
+    data: CodedFeatures,
+    adjustment: Adjustment,
+    scores: Array,
+    shared: Array,
+    moments: Array,
+) -> tuple[Array, Array]:
+    """Adjust scores and their moments, as `score_pairs` shapes them, in place."""
+    dof, profiles = adjustment.residualise(scores, shared)
+    for c, (low, high) in enumerate(pairwise(data.bounds)):
+        x = scores[..., low:high]
+        squares, n = x * x, shared[:, low:high].sum(axis=1)
+        for moment, factors in ((M2, (x, x)), (M3, (x, squares)), (M4, (squares,) * 2)):
+            moments[moment, c] = divide(np.einsum("pki,pki->kp", *factors), n, 0.0)
+    return dof, profiles
+
+
+def adjusted_products(
+    data: CodedFeatures, pairs: Array, adjustment: Adjustment
+) -> Products:
+    """Products of residuals, each pair's covariates fitted on its own samples."""
+    scores, moments = score_pairs(data, pairs)
+    shared = data.both(pairs)
+    dof, profiles = _residualise(data, adjustment, scores, shared, moments)
+    blocks = (scores[..., low:high] for low, high in pairwise(data.bounds))
+    gram = np.moveaxis(np.array([x @ x.swapaxes(1, 2) for x in blocks]), 1, -1)
+    width = data.width(pairs[:, 0])
+    first, second = slice(width), slice(width, None)
+    g, h = (
+        Side(moments[:, :, own], gram[:, own, own], profiles[:, own])
+        for own in (first, second)
     )
-    return _assemble(
+    return Products(gram[:, first, second], g, h, dof, shared.sum(axis=1))
+
+
+def block_products(
+    data: CodedFeatures, rows: Array, columns: Array, adjustment: Adjustment | None
+) -> Products:
+    """One matrix product for two groups of features that each share their gaps."""
+    shared = data.both(np.array([[rows[0], columns[0]]]))
+    n = np.add.reduceat(shared[0], data.bounds[:-1], dtype=float)[:, None, None]
+
+    def score(features: Array, partner: int) -> tuple[Array, Array, Array, Any]:
+        scores, moments = score_columns(data, features, partner, 0)
+        moments = moments.T[..., None].copy()
+        if adjustment is None:
+            return scores, moments, np.maximum(n - 1, 0), None
+        dof, profile = _residualise(data, adjustment, scores[None], shared, moments)
+        return scores, moments, dof[..., None], profile.swapaxes(1, 2)[:, None]
+
+    def side(moments: Array, profile: Array | None, axis: int) -> Side:
+        moments = moments[:, :, None].swapaxes(-2, axis)
+        gram = (moments[COUNT] * moments[M2])[:, None]
+        return Side(
+            moments, gram, None if profile is None else profile.swapaxes(-2, axis)
+        )
+
+    g, g_moments, dof, g_profile = first = score(rows, columns[0])
+    h, h_moments, _, h_profile = first if rows is columns else score(columns, rows[0])
+    return Products(
         (g @ h.T)[None, None, None],
-        g_moments.T[:, :, None, :, None].copy(),
-        h_moments.T[:, :, None, None, :].copy(),
+        side(g_moments, g_profile, -2),
+        side(h_moments, h_profile, -1),
+        dof,
+        n.sum(axis=0),
     )

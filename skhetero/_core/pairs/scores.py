@@ -16,6 +16,9 @@ COUNT, M2, M3, M4, GAP, MEAN = range(6)
 N_MOMENTS = 6
 
 _NUMERIC, _ORDINAL, NOMINAL = int(Kind.numeric), int(Kind.ordinal), int(Kind.nominal)
+SURVIVAL = int(Kind.survival)
+# Log-rank scores are whole multiples of this, so that they take the path of ranks.
+_LOG_RANK_UNIT = 2.0**-21
 
 
 class CodedFeatures(NamedTuple):
@@ -43,15 +46,14 @@ class CodedFeatures(NamedTuple):
         codes = self.codes[feature]
         return np.where(codes, self.distinct[feature, starts + codes - 1], np.nan)
 
-    def shared(self, a: int, b: int) -> tuple[Array, Array]:
-        """The samples that have both features, and the cohorts' bounds among them."""
-        samples = np.flatnonzero(np.logical_and(self.codes[a], self.codes[b]))
-        return samples, np.searchsorted(samples, self.bounds)
-
     def width(self, features: Array) -> int:
-        """The most score columns of any of `features`, which are of one kind."""
-        nominal = self.kinds[features[0]] == NOMINAL
-        return max(int(self.n_levels[features].max()), 1) if nominal else 1
+        """The most score columns of any of `features`."""
+        nominal = self.kinds[features] == NOMINAL
+        return int(self.n_levels[features].max(initial=1, where=nominal))
+
+    def both(self, pairs: Array) -> Array:
+        """Which samples have both features, as [pair, sample]."""
+        return np.logical_and(self.codes[pairs[:, 0]], self.codes[pairs[:, 1]])
 
 
 @kernel
@@ -152,7 +154,19 @@ def score_codes(
         return 1.0
 
     scale, mean, largest = 1.0, 0.0, 0
-    if kind == _NUMERIC or (kind == _ORDINAL and other in (_NUMERIC, NOMINAL)):
+    if kind == SURVIVAL:
+        # The cumulative hazard less the event; values are as `pack_survival` gives.
+        scale, hazard, at_risk = _LOG_RANK_UNIT, 0.0, n
+        for v in range(size):
+            event = 1 - (np.int64(values[v]) & 1)
+            hazard += event * counts[v + 1] / at_risk if at_risk else 0.0
+            at_risk -= counts[v + 1]
+            scores[v + 1] = (hazard - event + 1) / scale + 0.5
+            mean += counts[v + 1] * np.int64(scores[v + 1])
+        mean = mean / n * scale if n else 0.0
+        # While events are few, a gap parts their scores from the censored ones.
+        largest = int((1 - hazard if hazard < 0.99 else 0.01) / scale)
+    elif kind == _NUMERIC or (kind == _ORDINAL and other in (_NUMERIC, NOMINAL)):
         # Twice the rank less twice its mean: an integer even with ties.
         scale, twice_below = 0.5 / (n + 1), -n
         for v in range(size):
@@ -184,7 +198,8 @@ def score_codes(
         fourth += weighted * x * x
     # Where no tie is large, a bound on the gap between ranks serves as well as the gap.
     gap, previous = 2 * largest if 32 * largest < n else 0, 1 << 32
-    for v in range(0 if gap else size):
+    gap = largest * (second > 1e-12) if kind == SURVIVAL else gap
+    for v in range(0 if gap or kind == SURVIVAL else size):
         current = scores[v + 1] if counts[v + 1] else previous
         gap = current - previous if current - previous > gap else gap
         previous = current
@@ -237,3 +252,18 @@ def score_columns(
     moments = np.zeros(shape)
     _score_columns(data, requests, workspace(data, 2), dense, moments)
     return dense, moments[np.arange(len(requests)), :, requests[:, 2]]
+
+
+def score_pairs(data: CodedFeatures, pairs: Array) -> tuple[Array, Array]:
+    """Every score column of both sides, the first side's first.
+
+    Scores are [pair, column, sample], and moments [moment, cohort, column, pair].
+    """
+    widths = [data.width(side) for side in pairs.T]
+    columns = np.concatenate([np.arange(width) for width in widths])
+    features, partners = (p.repeat(widths, axis=1) for p in (pairs, pairs[:, ::-1]))
+    dense, moments = score_columns(
+        data, features.ravel(), partners.ravel(), np.tile(columns, len(pairs))
+    )
+    moments = moments.reshape(*features.shape, *moments.shape[1:])
+    return dense.reshape(*features.shape, -1), moments.T.copy()

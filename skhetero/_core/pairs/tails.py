@@ -8,10 +8,12 @@ from scipy import special
 from ..moments import divide
 from ..parallel import slices
 from ..typing import Array
+from .adjust import Adjustment
 from .closed_form import Tests
+from .follow_up import log_rank_variances
 from .products import Products
 from .saddlepoint import saddlepoint_z, summarise
-from .scores import COUNT, GAP, M2, M3, M4, MEAN, CodedFeatures, score_columns
+from .scores import COUNT, GAP, M2, M3, M4, MEAN, SURVIVAL, CodedFeatures, score_columns
 
 # Only a pair with p < 0.05, and in it a cell past this |z|, can be a false positive.
 _SUSPECT_Z = 1.96
@@ -47,31 +49,51 @@ def _doubt(g: Array, h: Array, dof: Array, coarse: Array) -> tuple[Array, Array,
     return skewed | heavy | (variance < 25 * step * step), variance, step
 
 
+def _cell_scores(
+    data: CodedFeatures, adjustment: Adjustment | None, pairs: Array, cells: Array
+) -> tuple[Array, Array]:
+    """One column of each side as [pair, side, sample], and moments before adjusting."""
+    scores, moments = score_columns(
+        data, pairs.ravel(), pairs[:, ::-1].ravel(), cells[:, :2].ravel()
+    )
+    scores = scores.reshape(len(pairs), 2, -1)
+    if adjustment:
+        adjustment.residualise(scores, data.both(pairs))
+    return scores, moments.reshape(len(pairs), 2, -1, moments.shape[-1])
+
+
 def _refine(
     data: CodedFeatures,
     pairs: Array,
-    cells: Array,
+    scores: Array,
+    moments: Array,
+    dof: Array,
     total: Array,
     variance: Array,
     step: Array,
 ) -> Array:
     """The saddlepoint |z| of one cell of each pair."""
-    a, b = pairs.T
-    shared = np.logical_and(data.codes[a], data.codes[b])
-    g, g_moments = score_columns(data, a, b, cells[:, 0])
-    h, h_moments = score_columns(data, b, a, cells[:, 1])
-    g, h = summarise(g, shared, data.bounds), summarise(h, shared, data.bounds)
+    shared = data.both(pairs)
+    g, h = (summarise(scores[:, side].copy(), shared, data.bounds) for side in (0, 1))
     # Resampling the lighter-tailed side is the closer copy of permuting.
-    keep_g = (
-        g_moments[..., M4] * h_moments[..., M2] ** 2
-        >= h_moments[..., M4] * g_moments[..., M2] ** 2
-    )[..., None, None]
+    heaviness = moments[..., M4] * moments[:, ::-1, :, M2] ** 2
+    keep_g = (heaviness[:, 0] >= heaviness[:, 1])[..., None, None]
     fixed, drawn = np.where(keep_g, g, h), np.where(keep_g, h, g)
-    n = g[:, :, 1].sum(axis=-1)
-    fixed[:, :, 0] *= (np.sign(total)[:, None] * np.sqrt(divide(n, n - 1, 0.0)))[
-        ..., None
-    ]
+    inflation = np.sqrt(divide(g[:, :, 1].sum(axis=-1), dof, 0.0))
+    fixed[:, :, 0] *= (np.sign(total)[:, None] * inflation)[..., None]
     return saddlepoint_z(fixed, drawn, np.abs(total) - step / 3, variance)
+
+
+def _covariate_excess(products: Products, chosen: Array, g: Array, h: Array) -> Array:
+    """By cell, the variance over its value if spreads did not move with covariates."""
+    shape = products.cross.shape[3:]
+    if products.g.profile is None or products.h.profile is None:
+        return np.ones((g.shape[2], h.shape[2], len(chosen)))
+    profiles = (
+        _select(p, shape, chosen) for p in (products.g.profile, products.h.profile)
+    )
+    even = np.einsum("ckp,cmp->kmp", g[COUNT] * g[M2], h[M2])
+    return divide(np.einsum("ckqp,cmqp->kmp", *profiles), even, 1.0)
 
 
 def calibrate(
@@ -80,8 +102,13 @@ def calibrate(
     products: Products,
     tests: Tests,
     rank_sum: bool,
+    adjustment: Adjustment | None,
 ) -> None:
-    """Scale `tests.statistic`, in place, to what the doubtful cells' tails imply."""
+    """Scale `tests.statistic`, in place, to what the doubtful cells' tails imply.
+
+    Permuting also understates a cell's variance if follow-up depends on the other
+    feature, or both spreads depend on covariates. The larger variance is then used.
+    """
     critical = special.chdtri(np.arange(tests.df.max() + 1), 0.05)
     chosen = np.flatnonzero(tests.statistic > critical[tests.df.astype(np.intp)])
     shape = products.cross.shape[3:]
@@ -98,17 +125,27 @@ def calibrate(
     total = cross.sum(axis=0)
     z = divide(np.abs(total), np.sqrt(variance), 0.0)
     far = (z > _FAR_Z) & rank_sum
-    cells = np.argwhere(far | (doubtful & (z > _SUSPECT_Z)))
-    if not len(cells):
+    excess = _covariate_excess(products, chosen, g, h)
+    refine = far | (doubtful & (z > _SUSPECT_Z))
+    censored = np.flatnonzero(data.kinds[pairs[0]] == SURVIVAL)
+    cells = np.argwhere(refine | ((z > 0) & bool(len(censored))))
+    if not len(cells) and not adjustment:
         return
     refined = z.copy()
     for part in slices(len(cells), 2**18 // (data.codes.shape[1] + 200 * len(dof))):
         at = tuple(cells[part].T)
         batch = pairs[chosen[at[2]]]
-        refined[at] = _refine(
-            data, batch, cells[part], total[at], variance[at], step[at]
-        )
+        scores, moments = _cell_scores(data, adjustment, batch, cells[part])
+        if len(censored):
+            other = scores[:, 1 - censored[0]]
+            at_risk = log_rank_variances(data, batch, censored[0], other)
+            excess[at] = np.maximum(excess[at], at_risk / variance[at])
+        if (own := refine[at]).any():
+            at = tuple(cells[part][own].T)
+            terms = (dof.T[at[2]], total[at], variance[at], step[at])
+            refined[at] = _refine(data, batch[own], scores[own], moments[own], *terms)
     refined = np.where(far, refined, np.minimum(z, refined))
+    refined /= np.sqrt(np.maximum(excess, 1))
     g_rest, h_rest = (
         1 - (m[COUNT] * m[MEAN]).sum(axis=0) / m[COUNT].max(axis=1).sum(axis=0)
         if m.shape[2] > 1

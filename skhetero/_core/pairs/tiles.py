@@ -7,11 +7,13 @@ import numpy as np
 
 from ..feature_types import Kind
 from ..missing import row_patterns
+from ..parallel import slices
 from ..pvalues import chi_square_to_z
 from ..typing import Array
+from .adjust import Adjustment
 from .bootstrap import Bootstrap
 from .closed_form import MAX_JOINT_CELLS, closed_form
-from .products import block_products, pairwise_products
+from .products import Products, adjusted_products, block_products, pairwise_products
 from .scores import CodedFeatures
 from .tails import calibrate
 
@@ -83,53 +85,96 @@ def group_features(data: CodedFeatures, features: Array, cost: int = 1) -> list[
     return groups
 
 
-def all_tiles(groups: list[Group]) -> list[Tile]:
-    """Tiles that hold every pair once."""
-    tiles = combinations_with_replacement(groups, 2)
-    return [(a, b) for a, b in tiles if a is not b or len(a.features) > 1]
+@dataclass(frozen=True)
+class Tester:
+    """Coded features, and how their pairs are tested."""
 
+    data: CodedFeatures
+    null: str
+    min_samples: int
+    bootstrap: Bootstrap | None
+    adjustment: Adjustment | None
 
-def measure_tile(
-    data: CodedFeatures,
-    tile: Tile,
-    *,
-    null: str,
-    min_samples: int,
-    bootstrap: Bootstrap | None,
-    min_z: float,
-) -> tuple[Array, int]:
-    """The results with |z| of at least `min_z`, and the number of testable pairs."""
-    rows, columns = sorted((g.features for g in tile), key=lambda f: data.kinds[f[0]])
-    kinds = (data.kinds[rows[0]], data.kinds[columns[0]])
-    pairs = np.column_stack([rows.repeat(len(columns)), np.tile(columns, len(rows))])
-    diagonal = rows[0] == columns[0]
-    if tile[0].aligned and tile[1].aligned:
-        products = block_products(data, rows, columns)
-    else:
-        pairs = pairs[pairs[:, 0] < pairs[:, 1]] if diagonal else pairs
-        products = pairwise_products(data, pairs)
-    tests = closed_form(products, Kind.nominal in kinds)
-    n = np.broadcast_to(products.n_samples, products.cross.shape[3:]).ravel()
-    tests.statistic[(n < min_samples) | (diagonal & (pairs[:, 0] >= pairs[:, 1]))] = (
-        np.nan
-    )
+    def tiles(self, features: Array, target: int | None) -> list[Tile]:
+        """Tiles that hold every pair of `features` once, or each with `target`."""
+        cost = self.bootstrap.n_resamples if self.bootstrap else 1
+        # Built-in statistics are resampled about this many times faster.
+        cost = (
+            max(cost // 64, 2)
+            if self.bootstrap and not self.bootstrap.statistics
+            else cost
+        )
+        groups = group_features(self.data, features, cost)
+        if target is not None:
+            (outcome,) = group_features(self.data, np.array([target]))
+            return [(group, outcome) for group in groups]
+        tiles = combinations_with_replacement(groups, 2)
+        return [(a, b) for a, b in tiles if a is not b or len(a.features) > 1]
 
-    if bootstrap and (null == "bootstrap" or bootstrap.replaces(*kinds)):
-        z = np.full(len(pairs), np.nan)
-        for pair in np.flatnonzero(tests.statistic >= 0):
-            z[pair] = bootstrap.z(data, *pairs[pair])
-    else:
-        if null == "auto":
-            calibrate(
-                data, pairs, products, tests, kinds == (Kind.numeric, Kind.binary)
+    def measure(self, tile: Tile, min_z: float = 0.0) -> tuple[Array, int]:
+        """The results with |z| of at least `min_z`, and the number of testable pairs."""
+        data, adjustment = self.data, self.adjustment
+        rows, columns = sorted(
+            (g.features for g in tile), key=lambda f: data.kinds[f[0]]
+        )
+        pairs = np.column_stack(
+            [rows.repeat(len(columns)), np.tile(columns, len(rows))]
+        )
+        wanted = (pairs[:, 0] < pairs[:, 1]) | (rows is not columns)
+        if tile[0].aligned and tile[1].aligned:
+            products = block_products(data, rows, columns, adjustment)
+            return self._test(pairs, products, wanted, min_z)
+        pairs, size = pairs[wanted], len(pairs)
+        if adjustment or self.null == "bootstrap":
+            # These hold every pair's scores or draws at once.
+            widths = data.width(rows), data.width(columns)
+            draws = (
+                self.bootstrap.n_resamples * len(data.bounds) if self.bootstrap else 0
             )
-        z = chi_square_to_z(tests.statistic, tests.df)
+            size = 2**19 // (
+                sum(widths) * data.bounds[-1] + widths[0] * widths[1] * draws
+            )
+        results, counts = zip(
+            *(
+                self._test(part, self._products(part), np.ones(len(part), bool), min_z)
+                for part in (pairs[span] for span in slices(len(pairs), size))
+            ),
+            strict=True,
+        )
+        return np.concatenate(results), sum(counts)
 
-    kept = np.flatnonzero(z >= min_z)
-    a, b = pairs[kept, 0], pairs[kept, 1]
-    result = np.empty(len(kept), RESULT)
-    result["a"], result["b"] = np.minimum(a, b), np.maximum(a, b)
-    result["n"], result["n_cohorts"] = n[kept], tests.n_cohorts[kept]
-    result["effect"] = np.clip(tests.effect[kept], -1, 1)
-    result["z"] = np.copysign(z[kept], result["effect"])
-    return result, int(np.count_nonzero(z >= 0))
+    def _products(self, pairs: Array) -> Products:
+        if self.adjustment:
+            return adjusted_products(self.data, pairs, self.adjustment)
+        return pairwise_products(self.data, pairs)
+
+    def _test(
+        self, pairs: Array, products: Products, wanted: Array, min_z: float
+    ) -> tuple[Array, int]:
+        data, bootstrap = self.data, self.bootstrap
+        kinds = tuple(data.kinds[pairs[0]])
+        tests = closed_form(products, Kind.nominal in kinds)
+        n = np.broadcast_to(products.n_samples, products.cross.shape[3:]).ravel()
+        tests.statistic[(n < self.min_samples) | ~wanted] = np.nan
+
+        if bootstrap and bootstrap.replaces(*kinds):
+            z = np.full(len(pairs), np.nan)
+            for pair in np.flatnonzero(tests.statistic >= 0):
+                z[pair] = bootstrap.custom_z(data, *pairs[pair])
+        elif bootstrap and self.null == "bootstrap":
+            z = bootstrap.z(data, pairs, products, self.adjustment)
+            z[np.isnan(tests.statistic)] = np.nan
+        else:
+            if self.null == "auto":
+                rank_sum = kinds == (Kind.numeric, Kind.binary)
+                calibrate(data, pairs, products, tests, rank_sum, self.adjustment)
+            z = chi_square_to_z(tests.statistic, tests.df)
+
+        kept = np.flatnonzero(z >= min_z)
+        a, b = pairs[kept, 0], pairs[kept, 1]
+        result = np.empty(len(kept), RESULT)
+        result["a"], result["b"] = np.minimum(a, b), np.maximum(a, b)
+        result["n"], result["n_cohorts"] = n[kept], tests.n_cohorts[kept]
+        result["effect"] = np.clip(tests.effect[kept], -1, 1)
+        result["z"] = np.copysign(z[kept], result["effect"])
+        return result, int(np.count_nonzero(z >= 0))

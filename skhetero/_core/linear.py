@@ -1,0 +1,47 @@
+"""Linear algebra that passes over dependent columns."""
+
+import math
+
+import numpy as np
+
+from .jit import kernel
+from .typing import Array
+
+
+@kernel
+def _whiten(covariances: Array, vectors: Array, ranks: Array) -> None:
+    """A Cholesky solve, in place, that passes over dependent rows.
+
+    It leaves the same sum of squares as a pseudo-inverse does.
+    """
+    for batch in range(len(covariances)):
+        factor, solved = covariances[batch], vectors[batch]
+        for i in range(len(factor)):
+            for j in range(i + 1):
+                rest = factor[i, j]
+                for k in range(j):
+                    rest -= factor[i, k] * factor[j, k]
+                if j < i:
+                    factor[i, j] = rest * factor[j, j]
+                    for r in range(solved.shape[1]):
+                        solved[i, r] -= factor[i, j] * solved[j, r]
+                else:
+                    independent = rest > 1e-9 * factor[i, i] and factor[i, i] > 0
+                    factor[i, i] = 1 / math.sqrt(rest) if independent else 0.0
+                    ranks[batch] += independent
+            for r in range(solved.shape[1]):
+                solved[i, r] *= factor[i, i]
+
+
+def whiten(covariances: Array, vectors: Array) -> tuple[Array, Array]:
+    """Decorrelate axis 1 of `vectors`; also give the ranks. Axis 0 is a batch."""
+    solved, ranks = vectors.copy(), np.zeros(len(vectors), np.int64)
+    _whiten(covariances.copy(), solved.reshape(*solved.shape[:2], -1), ranks)
+    return solved, ranks
+
+
+def independent_columns(design: Array) -> Array:
+    """Which columns are not combinations of the columns before them."""
+    gram = design.T @ design
+    root, _ = whiten(gram[None], np.eye(len(gram))[None])
+    return np.diagonal(root[0]) > 0

@@ -1,0 +1,56 @@
+"""Reading censored times, and sums over the samples still at risk."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .checks import examples
+from .missing import as_number, distinct_values, to_numbers
+from .typing import Array
+
+
+def _event_flag(value: Any) -> float | None:
+    labelled = isinstance(value, str) and re.match(r"\s*([01])\s*:", value)
+    if labelled:
+        return float(labelled[1])
+    return {"true": 1.0, "false": 0.0}.get(str(value).casefold(), as_number(value))
+
+
+def read_survival(time: pd.Series, event: pd.Series) -> tuple[Array, Array]:
+    """Times, and events as 0 or 1. Both are NaN where either is missing."""
+    codes, values = distinct_values(event)
+    flags = [_event_flag(value) for value in values]
+    odd = [v for v, flag in zip(values, flags, strict=True) if flag not in (0, 1)]
+    if odd:
+        durations = len(odd) > 2 and None not in flags
+        raise ValueError(
+            f"The event column {event.name!r} holds {examples(odd)}. Events must be "
+            "True or False, 1 or 0, or of the form '1:DECEASED'. "
+            + (
+                "These look like durations: are time and event swapped?"
+                if durations
+                else "Recode it so that 1 is an event and 0 is censored."
+            )
+        )
+    times = to_numbers(time.to_frame())[:, 0].astype(np.float64)
+    negative = times < 0
+    if negative.any():
+        raise ValueError(
+            f"The time column {time.name!r} holds {negative.sum()} negative time(s): "
+            f"{examples(times[negative])}, in rows {examples(time.index[negative])}. "
+            "Correct them, or set them to NaN."
+        )
+    events = np.array([*flags, np.nan])[codes]
+    return np.where(np.isnan(events), np.nan, times), events + 0 * times
+
+
+def pack_survival(times: Array, events: Array) -> Array:
+    """One number a sample: twice the time's dense rank, plus 1 if it is censored."""
+    return 2 * np.searchsorted(np.unique(times), times) + (1 - events)
+
+
+def sum_at_risk(values: Array, starts: Array) -> Array:
+    """Along a last axis in order of time, the sums from each of `starts` onwards."""
+    return np.add.reduceat(values, starts, axis=-1)[..., ::-1].cumsum(-1)[..., ::-1]

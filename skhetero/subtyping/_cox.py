@@ -1,0 +1,161 @@
+"""Stratified Cox models on arrays, and the test of proportional hazards."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from .._core.linear import independent_columns
+from .._core.survival import sum_at_risk
+from .._core.typing import Array
+
+# A log hazard ratio with a larger standard error is on its way to infinity.
+_LARGEST_ERROR = 20.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Patients without gaps. `factors` are level numbers; `numbers` are as they are."""
+
+    time: Array
+    event: Array
+    strata: Array
+    factors: Array
+    numbers: Array
+
+    def take(self, rows: Array) -> "Sample":
+        """Some of the patients."""
+        return Sample(*(column[rows] for column in vars(self).values()))
+
+    def without_eventless_levels(self) -> "Sample":
+        """Such a level's hazard is estimated as 0, so its patients are never at risk."""
+        kept = np.ones(len(self.time), bool)
+        for codes in (self.strata, *self.factors.T):
+            kept &= np.isin(codes, codes[self.event > 0])
+        return self.take(kept)
+
+
+@dataclass(frozen=True)
+class Cox:
+    """Estimates for the columns of interest, NaN where the data cannot give one."""
+
+    coefficients: Array
+    errors: Array
+    ph_pvalues: Array
+    log_likelihood: float = np.nan
+    n_terms: int = 0
+
+
+def indicators(codes: Array, levels: Array) -> Array:
+    """A 0/1 column for each of `levels`."""
+    return (codes[:, None] == levels).astype(float)
+
+
+def _within_strata(design: Array, strata: Array) -> Array:
+    """Centred in each stratum, with columns that are constant in all exactly zero."""
+    centred = design - pd.DataFrame(design).groupby(strata).transform("mean").to_numpy()
+    return centred * (np.abs(centred) > 1e-12 * np.abs(design).max(axis=0))
+
+
+def fit_cox(sample: Sample, interest: Array, others: Array) -> Cox:
+    """Fit the columns of `interest`, adjusted for the factors `others` and the numbers."""
+    from lifelines import CoxPHFitter
+    from lifelines.exceptions import ConvergenceError
+
+    estimates = np.full((3, interest.shape[1]), np.nan)
+    if not sample.event.any():
+        return Cox(*estimates)
+    dummies = [indicators(codes, np.unique(codes)[1:]) for codes in others.T]
+    design = _within_strata(
+        np.hstack([interest, *dummies, sample.numbers]), sample.strata
+    )
+    scales = np.where(design.any(axis=0), design.std(axis=0), 1.0)
+    design /= scales
+    kept = independent_columns(design)
+    # A column that others can stand in for, in any combination, has no effect of its own.
+    aliased = np.abs(linalg.null_space(design.T @ design, 1e-9)).sum(axis=1) > 1e-6
+    if not kept.any():
+        return Cox(*estimates)
+    table = pd.DataFrame(design[:, kept]).add_prefix("x")
+    table = table.assign(time=sample.time, event=sample.event, stratum=sample.strata)
+    with warnings.catch_warnings():
+        # lifelines guesses at divergence, in our made-up names; it is judged below.
+        warnings.simplefilter("ignore")
+        try:
+            fitted = CoxPHFitter().fit(
+                table,
+                "time",
+                "event",
+                strata=["stratum"],
+                fit_options={"precision": 1e-10},
+            )
+        except ConvergenceError:
+            return Cox(*estimates)
+    beta, everything = fitted.params_.to_numpy(), np.full((3, len(kept)), np.nan)
+    everything[:2, kept] = beta, fitted.standard_errors_
+    everything[:2] /= scales
+    everything[2, kept] = proportional_hazards_pvalues(sample, design[:, kept], beta)
+    everything[:, aliased | ~(everything[1] < _LARGEST_ERROR)] = np.nan
+    coefficients, errors, ph_pvalues = everything[:, : interest.shape[1]]
+    return Cox(
+        coefficients, errors, ph_pvalues, fitted.log_likelihood_, int(kept.sum())
+    )
+
+
+def _failed_before(time: Array, event: Array) -> Array:
+    """One less the Kaplan-Meier curve just before each patient's time."""
+    _, position, counts = np.unique(time, return_inverse=True, return_counts=True)
+    at_risk = counts[::-1].cumsum()[::-1]
+    survival = np.cumprod(1 - np.bincount(position, event) / at_risk)
+    return 1 - np.append(1.0, survival)[position]
+
+
+def _score_and_information(
+    time: Array, event: Array, x: Array, risk: Array, weights: Array
+) -> tuple[Array, Array]:
+    """One stratum's, with each event weighted by each row of `weights` in turn.
+
+    Patients are in order of time. Ties are handled as by Efron.
+    """
+    _, starts, position = np.unique(time, return_index=True, return_inverse=True)
+    died = np.flatnonzero(event)
+    at = position[died]
+    removed = (np.arange(len(at)) - np.searchsorted(at, at)) / np.bincount(at)[at]
+    terms = np.vstack([risk, x.T * risk])
+    tied = np.add.reduceat(terms * event, starts, axis=1)
+    sums = sum_at_risk(terms, starts)[:, at] - removed * tied[:, at]
+    means, informations = (sums[1:] / sums[0]).T, []
+    for weight in weights[:, died]:
+        hazard, spared = (
+            np.bincount(at, share * weight / sums[0], len(starts))
+            for share in (1, removed)
+        )
+        exposure = risk * (hazard.cumsum()[position] - event * spared[position])
+        informations.append((x.T * exposure) @ x - (means.T * weight) @ means)
+    return weights[:, died] @ (x[died] - means), np.array(informations)
+
+
+def proportional_hazards_pvalues(sample: Sample, design: Array, beta: Array) -> Array:
+    """For each column, the score test that its coefficient drifts with time.
+
+    This is Grambsch and Therneau's test, on the Kaplan-Meier scale of time.
+    """
+    clock = _failed_before(sample.time, sample.event)
+    clock -= clock[sample.event > 0].mean()
+    weights = np.array([np.ones(len(clock)), clock, clock**2])
+    score, information = np.zeros((3, len(beta))), np.zeros((3, len(beta), len(beta)))
+    for stratum in np.unique(sample.strata):
+        rows = np.flatnonzero(sample.strata == stratum)
+        rows = rows[np.argsort(sample.time[rows])]
+        x = design[rows]
+        own = _score_and_information(
+            sample.time[rows], sample.event[rows], x, np.exp(x @ beta), weights[:, rows]
+        )
+        score, information = score + own[0], information + own[1]
+    constant, mixed, drifting = information
+    variance = np.diag(drifting - mixed @ np.linalg.pinv(constant) @ mixed)
+    return special.chdtrc(
+        1, score[1] ** 2 / np.where(variance > 1e-12, variance, np.nan)
+    )
