@@ -40,8 +40,10 @@ print(meta.coverage, "\n")
 print(finder.indirect_associations().head(3).to_string(), "\n")
 
 # %%
-# Survival never enters a module's score, so it is a fair test of the subtypes.
-scores = finder.transform(table)
+# Subtypes are found without the outcome, so that survival is a fair test of them.
+scores = RDNModuleFinder(random_state=0).fit_transform(
+    table.drop(columns=["time", "event"])
+)
 subtyper = SparseKMeansSubtyper(3, random_state=0).fit(scores)
 table["subtype"] = subtyper.labels_
 survival = compare_survival(

@@ -29,6 +29,7 @@ SAVED_AS = {
     "thousands": CLEAN.replace("1040", '"1,040"'),
     "title and blank rows": f"Patients, May\n,,,\n\n{HEADER}\n\n{BODY},,,\n",
     "note below": f"{CLEAN}\nExported from the registry\n",
+    "total": f"{CLEAN}Total,1101.5,,\n",
     "stray spaces": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "cBioPortal": f"#Id,Age,ER,Site\n#STRING,NUMBER,STRING,STRING\n{CLEAN}",

@@ -34,7 +34,7 @@ class RDNModuleFinder(TableTransformer):
     of the standardised members that it has. A sample is standardised by its own
     cohort if `fit` saw that cohort, and otherwise by the pool. A nominal member
     contributes the mean score of its level. Survival is a node like any other, but
-    never enters a score, so that scores can be tested against it.
+    never enters a score, since a new patient has none.
 
     Parameters
     ----------

@@ -45,6 +45,15 @@ def _is_data(row: list[str], below: list[Row]) -> bool:
     return bool(signs) and sum(signs) >= 0.9 * len(signs)
 
 
+def _is_footer(body: list[Row]) -> bool:
+    """Whether the last row is a total, or a lone cell that is set apart or is a sentence."""
+    line, (first, *rest) = body[-1]
+    set_apart = line > body[-2][0] + 1 and body[1][0] == body[0][0] + 1
+    is_prose = first.startswith("#") or first.count(" ") > body[0][1][0].count(" ") + 1
+    is_total = first.lower() in ("total", "sum", "mean", "average")
+    return is_total or (not any(rest) and (set_apart or is_prose))
+
+
 def _split_header(
     rows: list[Row], header: int | None, path: FilePath
 ) -> tuple[list[str], list[Row]]:
@@ -75,16 +84,7 @@ def _split_header(
         if cells[0].startswith(GDC_HEADER_TAG)
     ]
     body = body[tagged[-1] + 1 :] if tagged else body
-    # Below the table, a lone cell that follows a blank line or holds a sentence is a note.
-    while (
-        len(body) > 1
-        and not any(body[-1][1][1:])
-        and (
-            (body[-1][0] > body[-2][0] + 1 and body[1][0] == body[0][0] + 1)
-            or body[-1][1][0].startswith("#")
-            or body[-1][1][0].count(" ") > body[0][1][0].count(" ") + 1
-        )
-    ):
+    while len(body) > 1 and _is_footer(body):
         body.pop()
     if not body:
         raise ValueError(f"{path} has column names on line {line}, and no rows below.")
@@ -177,7 +177,7 @@ def read_clinical(
 ) -> pd.DataFrame:
     """Read a clinical table: CSV, TSV or Excel, from cBioPortal, GDC or a spreadsheet.
 
-    Comment lines, titles, blank rows and GDC's extra header rows are passed over.
+    Comments, titles, blank rows, a total and GDC's extra header rows are passed over.
     Markers such as `[Not Available]` become NaN, and a column that is otherwise all
     numbers becomes numeric. Ids stay text, so `007` is not 7.
 

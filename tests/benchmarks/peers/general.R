@@ -19,7 +19,7 @@ gap <- function() {
   seconds <- system.time(
     fit <- sparcl::KMeansSparseCluster.permute(x, K = 4, nperms = 2, wbounds = input("bounds")[, 1], silent = TRUE)
   )[["elapsed"]]
-  c(seconds, fit$gaps)
+  c(seconds, fit$tots)
 }
 
 # Columns 1 to 100 are numeric, and the others have levels.

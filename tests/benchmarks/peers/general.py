@@ -1,13 +1,10 @@
 """Jobs of the Python peers. Each function prepares its input and returns the job."""
 
 import sys
-import warnings
 from pathlib import Path
 
 import numpy as np
-from timing import best_time
-
-THREADS = 2
+from timing import THREADS
 
 
 def _for_napypi(X):
@@ -79,7 +76,7 @@ def rank_sum(X, y):
 
 
 def mkl(X, y, n_views):
-    sys.path.insert(0, str(Path(__file__).parents[1]))
+    sys.path.insert(0, str(Path(__file__).parents[2]))
     from reference_mkl import alternate, view_kernels
 
     def job():
@@ -87,12 +84,3 @@ def mkl(X, y, n_views):
         return alternate(kernels, y, tol=1e-3).objective
 
     return job
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    folder = Path(sys.argv[2])
-    answer, seconds = best_time(
-        globals()[sys.argv[1]](**np.load(folder / "inputs.npz"))
-    )
-    np.savez(folder / "answer.npz", answer=answer, seconds=seconds)
