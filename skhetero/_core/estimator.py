@@ -43,24 +43,26 @@ class TableEstimator(BaseEstimator):
                 f"X has {len(whole)} sample(s); {type(self).__name__} needs at least "
                 f"{min_samples}. Samples go in rows."
             )
-        self._by_name = is_frame(X)
-        if not self._by_name:
+        if not is_frame(X):
             whole.columns = numbered("x", whole.shape[1])
-        self._columns = whole.columns
-        self._cohort_columns = cohort_columns(whole, self._cohort)
-        features = (
-            whole.drop(columns=self._cohort_columns) if self._cohort_columns else whole
-        )
+        aside = cohort_columns(whole, self._cohort)
+        features = whole.drop(columns=aside) if aside else whole
         if not features.shape[1]:
             raise ValueError(
                 f"X has no features besides the cohort column {examples(whole.columns)}."
             )
-        self._features = features.columns
-        self.n_features_in_ = features.shape[1]
+        self._remember_columns(whole.columns, aside, is_frame(X))
+        return Table(features, whole)
+
+    def _remember_columns(
+        self, columns: pd.Index, aside: list[Hashable], by_name: bool
+    ) -> None:
+        self._columns, self._cohort_columns, self._by_name = columns, aside, by_name
+        self._features = columns.drop(aside) if aside else columns
+        self.n_features_in_ = len(self._features)
         self.__dict__.pop("feature_names_in_", None)
         if self._by_name and self._features.inferred_type == "string":
             self.feature_names_in_ = self._features.to_numpy(dtype=object)
-        return Table(features, whole)
 
     def _as_fitted(self, X: TableLike) -> pd.DataFrame:
         """`X` as a frame. Where names cannot be matched, positions are."""

@@ -88,7 +88,9 @@ def infer_type(column: pd.Series) -> FeatureType:
         return FeatureType(Kind.binary, tuple(sort_levels(levels)), "two values")
     if not words and not isinstance(column.dtype, pd.CategoricalDtype):
         return _NUMBERS if levels else _EMPTY
-    if words and len(levels) - len(words) >= max(10, 2 * len(words)):
+    if column.dtype.kind in "mM":
+        reason = "dates or durations, which count only as numbers such as days"
+    elif words and len(levels) - len(words) >= max(10, 2 * len(words)):
         # As levels, measurements with a stray "<5" would lose their order.
         reason = f"numbers mixed with {examples(words, 3)}"
     elif _is_identifier(len(levels), int((codes >= 0).sum())):

@@ -81,4 +81,7 @@ def sort_levels(levels: list[Any]) -> list[Any]:
     # A leading number, as in "1:DECEASED", says the order outright.
     if len(levels) == 2 and None in (as_number(str(v).split(":")[0]) for v in levels):
         levels.sort(key=polarity)
+        first, second = (str(level_key(level)) for level in levels)
+        if second in (f"un{first}", f"un-{first}"):
+            levels.reverse()
     return levels

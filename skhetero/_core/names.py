@@ -74,3 +74,27 @@ def hash_ids(index: pd.Index) -> Array:
     if ids.inferred_type != "string":
         return np.empty(0, np.uint64)
     return pd.util.hash_array(ids.to_numpy(dtype=object), categorize=False)
+
+
+def align_rows(table: Any, ids: pd.Index, what: str) -> Any:
+    """A frame's or series' rows for `ids`, NaN for those it lacks.
+
+    If only one side has a cohort level, the sample ids alone are matched.
+    """
+    if table.index.equals(ids):
+        return table
+    own, wanted = table.index, ids
+    if own.nlevels != ids.nlevels:
+        own, wanted = own.get_level_values(-1), ids.get_level_values(-1)
+    if not own.is_unique or (ids.is_unique and not wanted.is_unique):
+        repeated = own[own.duplicated()].append(wanted[wanted.duplicated()]).unique()
+        raise ValueError(
+            f"{what} cannot be matched to the samples, since ids repeat: "
+            f"{examples(repeated)}. Index both by (cohort, sample)."
+        )
+    if not wanted.isin(own).any():
+        raise ValueError(
+            f"{what} has none of the samples' ids. It has {examples(own)}, and the "
+            f"samples are {examples(wanted)}."
+        )
+    return table.set_axis(own).reindex(wanted).set_axis(ids)

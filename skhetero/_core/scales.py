@@ -13,7 +13,7 @@ _ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 _NUMERALS = {**_ROMAN, "a": 0.3, "is": 0.6, "0/i": 0.5}
 _SUBSTAGES = ("", "(i-)", "(mol-)", "(i+)", "(mol+)", "mi", "mic")
 _STAGE = re.compile(
-    r"(?:y?[cp](?=[tnm]))?(?P<scale>stage|grade|rcb|[gtnm]|)[-_:]?"
+    r"(?:y?[cp](?=[tnm]))?(?P<scale>stage|grade|rcb|[gtnmr]|)[-_:]?"
     r"(?P<numeral>0/i|\d|(?<=t)(?:is|a)|iv|v|i{1,3})"
     r"(?P<part>\((?:i|mol)[-+]\)|mic?|[a-e]\d?|)"
 )
@@ -22,6 +22,8 @@ _RANGE = re.compile(
     r"(?P<rest>(?:-|\u2013|to)\d+(?:\.\d+)?|\+|)(?:%|[cm]m|years|y|)"
 )
 _WORD_SCALES = (
+    # A laboratory's normal lies between low and high; beside mild or moderate it is least.
+    ("very low", "low", "normal", "high", "very high"),
     (
         "none|absent|negative|normal",
         "very low",
@@ -34,7 +36,7 @@ _WORD_SCALES = (
     ("pre|premenopausal", "peri|perimenopausal", "post|postmenopausal"),
 )
 _UNASSESSED = re.compile(
-    r"(?:y?[cp](?=[tnm]))?(?:stage|grade|[gtnm]|)x|(?:\d[=:])?(?:indeterminate|unknown)"
+    r"(?:y?[cp](?=[tnm]))?(?:stage|grade|[gtnmr]|)x|(?:\d[=:])?(?:indeterminate|unknown)"
 )
 
 
@@ -51,6 +53,9 @@ def _stage_ranks(levels: list[Any]) -> list[Rank] | None:
     numbers = [_NUMERALS.get(m["numeral"]) or int(m["numeral"]) for m in matches]
     # M2 and up are kinds of leukaemia or of macrophage, and have no order.
     if scales == {"m"} and max(numbers) > 1:
+        return None
+    # Residual tumour runs from R0 to R2; R1, R2 and R3 are as likely replicates.
+    if scales == {"r"} and (min(numbers) > 0 or max(numbers) > 2):
         return None
     parts = [match["part"] for match in matches]
     return [
@@ -99,7 +104,10 @@ def recognise_scale(levels: list[Any]) -> tuple[list[Any], list[Any], str] | Non
     unassessed = [level for level in levels if _UNASSESSED.fullmatch(_squeezed(level))]
     graded = [level for level in levels if level not in unassessed]
     if len(graded) < 2:
-        return None
+        # M0 beside MX is one level and a gap, not a contrast.
+        match = graded and unassessed and _STAGE.fullmatch(_squeezed(graded[0]))
+        staged = match and match["scale"]
+        return (graded, unassessed, "stages or grades") if staged else None
     for name, recognise in _RECOGNISERS.items():
         ranks = recognise(graded)
         if ranks and len(set(ranks)) == len(ranks):

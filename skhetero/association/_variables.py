@@ -65,6 +65,12 @@ class Variables:
             n: _feature_names(table, c, "survival") for n, c in survival.items()
         }
         adjusted = _feature_names(table, as_list(covariates), "covariates")
+        for name, (time, event) in censored.items():
+            if time == event or time in adjusted or event in adjusted:
+                raise ValueError(
+                    f"survival gives {name!r} the time {time!r} and the event {event!r}. "
+                    "They must be two columns, and neither can be a covariate."
+                )
         columns = table.features.columns
         types = infer_types(table.features, feature_types, table.whole.columns)
         is_plain = ~columns.isin(

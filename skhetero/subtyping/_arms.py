@@ -34,10 +34,16 @@ def column_of(table: pd.DataFrame, key: Any, parameter: str) -> pd.Series:
         return table.iloc[:, locate(table.columns, key, parameter)]
     name = getattr(key, "name", None) or parameter
     if isinstance(key, pd.Series) and not key.index.equals(table.index):
-        if not key.index.is_unique or not table.index.isin(key.index).any():
+        matched = table.index.isin(key.index)
+        # Fresh row numbers match some ids of a filtered table, but by accident.
+        numbered = len(key) == len(table) and key.index.equals(pd.RangeIndex(len(key)))
+        if not key.index.is_unique or not (
+            matched.all() if numbered else matched.any()
+        ):
             raise ValueError(
                 f"{parameter} is a Series with the ids {examples(key.index)}, which "
-                f"cannot be matched to the table's: {examples(table.index)}."
+                f"cannot be matched to the table's: {examples(table.index)}. To match by "
+                "position, pass its .to_numpy()."
             )
         return key.reindex(table.index).rename(name)
     if np.shape(key) != (len(table),):

@@ -1,6 +1,5 @@
 """Stratified Cox models on arrays, and the test of proportional hazards."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +12,9 @@ from .._core.typing import Array
 
 # A log hazard ratio with a larger standard error is on its way to infinity.
 _LARGEST_ERROR = 20.0
+# A term without information then gets a huge error, and spoils no other term.
+_RIDGE = 1e-9
+_MAX_TRIALS = 200
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,6 @@ def _within_strata(design: Array, strata: Array) -> Array:
 
 def fit_cox(sample: Sample, interest: Array, others: Array) -> Cox:
     """Fit the columns of `interest`, adjusted for the factors `others` and the numbers."""
-    from lifelines import CoxPHFitter
-    from lifelines.exceptions import ConvergenceError
-
     estimates = np.full((3, interest.shape[1]), np.nan)
     if not sample.event.any():
         return Cox(*estimates)
@@ -78,30 +77,41 @@ def fit_cox(sample: Sample, interest: Array, others: Array) -> Cox:
     aliased = np.abs(linalg.null_space(design.T @ design, 1e-9)).sum(axis=1) > 1e-6
     if not kept.any():
         return Cox(*estimates)
-    table = pd.DataFrame(design[:, kept]).add_prefix("x")
-    table = table.assign(time=sample.time, event=sample.event, stratum=sample.strata)
-    with warnings.catch_warnings():
-        # lifelines guesses at divergence, in our made-up names; it is judged below.
-        warnings.simplefilter("ignore")
-        try:
-            fitted = CoxPHFitter().fit(
-                table,
-                "time",
-                "event",
-                strata=["stratum"],
-                fit_options={"precision": 1e-10},
-            )
-        except ConvergenceError:
-            return Cox(*estimates)
-    beta, everything = fitted.params_.to_numpy(), np.full((3, len(kept)), np.nan)
-    everything[:2, kept] = beta, fitted.standard_errors_
+    fitted = _maximise(sample, design[:, kept])
+    if fitted is None:
+        return Cox(*estimates)
+    beta, covariance, log_likelihood = fitted
+    everything = np.full((3, len(kept)), np.nan)
+    everything[:2, kept] = beta, np.sqrt(np.abs(np.diag(covariance)))
     everything[:2] /= scales
     everything[2, kept] = proportional_hazards_pvalues(sample, design[:, kept], beta)
     everything[:, aliased | ~(everything[1] < _LARGEST_ERROR)] = np.nan
     coefficients, errors, ph_pvalues = everything[:, : interest.shape[1]]
-    return Cox(
-        coefficients, errors, ph_pvalues, fitted.log_likelihood_, int(kept.sum())
-    )
+    return Cox(coefficients, errors, ph_pvalues, log_likelihood, int(kept.sum()))
+
+
+def _maximise(sample: Sample, design: Array) -> tuple[Array, Array, float] | None:
+    """Coefficients, their covariance and the log likelihood; None if there is no peak.
+
+    Newton's method, halving any step that loses. lifelines' fitter stops short of
+    the peak, without an error, when a covariate is heavily skewed.
+    """
+    beta, step = np.zeros((2, design.shape[1]))
+    best, ones = -np.inf, np.ones((1, len(design)))
+    for _ in range(_MAX_TRIALS):
+        with np.errstate(all="ignore"):
+            value, (score,), (information,) = _derivatives(
+                sample, design, beta + step, ones
+            )
+        finite = np.isfinite(value + information.sum())
+        if not finite or value < best - 1e-12 * abs(best):
+            step = step / 2
+            continue
+        covariance = np.linalg.inv(information + _RIDGE * np.eye(len(beta)))
+        beta, best, step = beta + step, value, covariance @ score
+        if abs(score @ step) < 1e-13:
+            return beta + step, covariance, value
+    return None
 
 
 def _failed_before(time: Array, event: Array) -> Array:
@@ -112,13 +122,13 @@ def _failed_before(time: Array, event: Array) -> Array:
     return 1 - np.append(1.0, survival)[position]
 
 
-def _score_and_information(
-    time: Array, event: Array, x: Array, risk: Array, weights: Array
-) -> tuple[Array, Array]:
-    """One stratum's, with each event weighted by each row of `weights` in turn.
-
-    Patients are in order of time. Ties are handled as by Efron.
-    """
+def _stratum_derivatives(
+    time: Array, event: Array, x: Array, beta: Array, weights: Array
+) -> tuple[float, Array, Array]:
+    """As `_derivatives`, for patients in order of time, with Efron's ties."""
+    log_risk = x @ beta
+    log_risk -= (log_risk.max() + log_risk.min()) / 2
+    risk = np.exp(log_risk)
     _, starts, position = np.unique(time, return_index=True, return_inverse=True)
     died = np.flatnonzero(event)
     at = position[died]
@@ -134,7 +144,23 @@ def _score_and_information(
         )
         exposure = risk * (hazard.cumsum()[position] - event * spared[position])
         informations.append((x.T * exposure) @ x - (means.T * weight) @ means)
-    return weights[:, died] @ (x[died] - means), np.array(informations)
+    value = float((log_risk[died] - np.log(sums[0])).sum())
+    return value, weights[:, died] @ (x[died] - means), np.array(informations)
+
+
+def _derivatives(
+    sample: Sample, design: Array, beta: Array, weights: Array
+) -> tuple[float, Array, Array]:
+    """The log likelihood; and its score and information for each row of event weights."""
+    order = np.lexsort((sample.time, sample.strata))
+    parts = [
+        _stratum_derivatives(
+            sample.time[rows], sample.event[rows], design[rows], beta, weights[:, rows]
+        )
+        for rows in np.split(order, np.flatnonzero(np.diff(sample.strata[order])) + 1)
+    ]
+    value, score, information = (np.sum(p, axis=0) for p in zip(*parts, strict=True))
+    return float(value), score, information
 
 
 def proportional_hazards_pvalues(sample: Sample, design: Array, beta: Array) -> Array:
@@ -145,15 +171,7 @@ def proportional_hazards_pvalues(sample: Sample, design: Array, beta: Array) -> 
     clock = _failed_before(sample.time, sample.event)
     clock -= clock[sample.event > 0].mean()
     weights = np.array([np.ones(len(clock)), clock, clock**2])
-    score, information = np.zeros((3, len(beta))), np.zeros((3, len(beta), len(beta)))
-    for stratum in np.unique(sample.strata):
-        rows = np.flatnonzero(sample.strata == stratum)
-        rows = rows[np.argsort(sample.time[rows])]
-        x = design[rows]
-        own = _score_and_information(
-            sample.time[rows], sample.event[rows], x, np.exp(x @ beta), weights[:, rows]
-        )
-        score, information = score + own[0], information + own[1]
+    _, score, information = _derivatives(sample, design, beta, weights)
     constant, mixed, drifting = information
     variance = np.diag(drifting - mixed @ np.linalg.pinv(constant) @ mixed)
     return special.chdtrc(

@@ -65,6 +65,9 @@ def _logrank_pvalue(sample: Sample, arm: Array, strata: Array) -> float:
     for stratum in np.unique(strata):
         rows = np.flatnonzero(strata == stratum)
         rows = rows[np.argsort(sample.time[rows])]
+        # One arm alone adds only rounding, which would pass for a test.
+        if (arm[rows] == arm[rows[0]]).all():
+            continue
         starts = np.unique(sample.time[rows], return_index=True)[1]
         at_risk = sum_at_risk(members[:, rows], starts)
         n, events = at_risk.sum(axis=0), np.add.reduceat(sample.event[rows], starts)
@@ -114,6 +117,16 @@ def _interaction_pvalue(sample: Sample) -> float:
     return float(special.chdtrc(df, gain)) if df > 0 else np.nan
 
 
+def _median(curve: pd.DataFrame) -> float:
+    """Where the curve reaches a half; the middle of the step, if it rests there."""
+    reached, passed = (
+        curve.index[curve["survival"] < 0.5 + slack] for slack in (1e-9, -1e-9)
+    )
+    if not len(reached):
+        return np.inf
+    return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
+
+
 def _kaplan_meier(
     sample: Sample, confidence: float
 ) -> tuple[pd.DataFrame, list[float]]:
@@ -124,11 +137,7 @@ def _kaplan_meier(
     counts = fitted.event_table[["at_risk", "observed", "censored"]].astype(int)
     curve = pd.concat([*parts, counts], axis=1).rename_axis("time")
     curve.columns = ["survival", "lower", "upper", "at_risk", "events", "censored"]
-    return curve, [
-        len(sample.time),
-        int(sample.event.sum()),
-        fitted.median_survival_time_,
-    ]
+    return curve, [len(sample.time), int(sample.event.sum()), _median(curve)]
 
 
 def _check_arms(factors: list[Arms], codes: Array) -> None:
@@ -179,9 +188,11 @@ def compare_survival(
     time : str
         The column of follow-up times.
     event : str
-        The column of events: True or False, 1 or 0, or of the form "1:DECEASED".
+        The column of events: True or False, 1 or 0, dead or alive (also deceased or
+        living), or of the form "1:DECEASED".
     group : str or array-like
-        A column, or a label for each row, such as a subtyper's `labels_`.
+        A column, or a label for each row, such as a subtyper's `labels_`. A Series
+        is matched by its index.
     treatment : str or array-like, default=None
         If given, its levels are compared within each group, in a model for each.
     covariates : list of str, default=None
@@ -220,8 +231,13 @@ def compare_survival(
         for name, key in given.items()
     ]
     adjusters = [column_of(table, key, "covariates") for key in as_list(covariates)]
-    names = [c.name for c in (times, events, *factors, *adjusters)]
-    if repeated := {name for name in names if names.count(name) > 1}:
+    # Labels such as `table["age"] > 50` inherit a column's name, and are not that column.
+    derived = {
+        f.name for f, key in zip(factors, given.values(), strict=True) if np.ndim(key)
+    }
+    roles = [c.name for c in (times, events, *factors)]
+    roles += [c.name for c in adjusters if c.name not in derived]
+    if repeated := {name for name in roles if roles.count(name) > 1}:
         raise ValueError(
             f"{examples(repeated)} is given twice among time, event, group, treatment "
             "and covariates. Each column can have one role."
@@ -230,6 +246,10 @@ def compare_survival(
     outcome = read_survival(times, events)
     strata = find_cohorts(table, cohort, cohort_columns(table, cohort)).codes
     known = ~np.isnan(outcome[0] + codes.sum(axis=1))
+    if np.isnan(outcome[0]).all():
+        raise ValueError(
+            f"No patient has both a time ({times.name!r}) and an event ({events.name!r})."
+        )
     crude = Sample(*outcome, strata, codes, codes[:, :0]).take(known)
     _check_arms(factors, crude.factors)
     if not crude.event.any():
@@ -240,7 +260,7 @@ def compare_survival(
         known &= ~np.isnan(np.hstack([levels, numbers])).any(axis=1)
         if not known.any():
             raise ValueError(
-                f"No patient has all of the covariates {examples(names[2 + len(factors) :])}."
+                f"No patient has all of the covariates {examples(c.name for c in adjusters)}."
             )
         adjusted = Sample(*outcome, strata, np.hstack([levels, codes]), numbers).take(
             known
@@ -281,7 +301,8 @@ def _compare(
     if unknown.any():
         warn(
             f"A hazard ratio cannot be estimated for {examples(ratios.index[unknown])}: "
-            "an arm has no events or too few, or cohorts or covariates coincide with it."
+            "an arm has no events or too few, or cohorts or covariates coincide with it. "
+            "To compare cohorts themselves, pass cohort=None."
         )
     arms = pd.MultiIndex.from_product(
         [factor.levels for factor in factors], names=names

@@ -40,7 +40,8 @@ def merge_cohorts(
         for one, with columns named as after `rename`. A new value of None is
         missing, and unlisted values stay. A function in place of `{old: new}` is
         applied to each value, for example to change units. `{column: {}}` says
-        that the cohorts really have different levels, as hospitals do.
+        that the cohorts really have different levels, as hospitals do. A cohort's
+        own `{old: new}` adds to the common one; its function replaces it.
 
     Returns
     -------
@@ -143,11 +144,13 @@ def _by_cohort(
             f"{parameter} names {examples(absent)}, which no cohort has"
             + (" after renaming." if parameter == "recode" else ".")
         )
-    return {
-        cohort: {n: rule for n, rule in common.items() if n in frame.columns}
-        | dict(own.get(cohort, {}))
-        for cohort, frame in frames.items()
-    }
+    result = {}
+    for cohort, frame in frames.items():
+        rules = result[cohort] = {n: r for n, r in common.items() if n in frame.columns}
+        for name, rule in own.get(cohort, {}).items():
+            both = isinstance(rule, Mapping) and isinstance(rules.get(name), Mapping)
+            rules[name] = {**rules[name], **rule} if both and rule else rule
+    return result
 
 
 def _renamed(frames: Frames, rename: Mapping[Any, Any]) -> Frames:

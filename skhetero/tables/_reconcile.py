@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,24 @@ def _is_missing(value: Any) -> bool:
 def recode_column(column: pd.Series, rule: Any, cohort: Hashable) -> pd.Series:
     """Apply `{old: new}`, in which 1, 1.0 and "1" are alike, or a function."""
     if isinstance(rule, Mapping):
+        if any(pd.isna(old) and not _is_missing(rule[old]) for old in rule):
+            raise ValueError(
+                f"recode for column {column.name!r} gives missing values a level. If "
+                "that is meant, use fillna on the cohort's table first."
+            )
         new = {level_key(old): value for old, value in rule.items()}
-        return column.map(lambda v: new.get(level_key(v), v), na_action="ignore")
+
+        def recoded(value: Any) -> Any:
+            return new.get(level_key(value), value)
+
+        result = column.map(recoded, na_action="ignore")
+        if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+            # pandas forgets the order when levels are joined or dropped.
+            steps = [v for v in map(recoded, column.dtype.categories) if pd.notna(v)]
+            order = [step for step, _ in groupby(steps)]
+            if len(set(order)) == len(order):
+                return result.astype(object).astype(pd.CategoricalDtype(order, True))
+        return result
     if not callable(rule):
         raise TypeError(
             f"recode for column {column.name!r} of cohort {cohort!r} must be a dict of "
@@ -35,7 +51,22 @@ def recode_column(column: pd.Series, rule: Any, cohort: Hashable) -> pd.Series:
         )
     codes, values = distinct_values(column)
     numbers = [as_number(value) for value in values]
-    results = [*map(rule, values if None in numbers else numbers), None]
+    results = []
+    for value in values if None in numbers else numbers:
+        try:
+            results.append(rule(value))
+        except (TypeError, ValueError) as error:
+            words = [v for v, n in zip(values, numbers, strict=True) if n is None]
+            raise ValueError(
+                f"recode for column {column.name!r} of cohort {cohort!r} failed on "
+                f"{value!r}: {error}."
+                + (
+                    f" The column is text, as it holds {examples(words)}."
+                    if words
+                    else ""
+                )
+            ) from error
+    results.append(None)
     return pd.Series(np.fromiter(results, object)[codes], name=column.name)
 
 
@@ -73,16 +104,16 @@ def _unlinked(levels: Levels) -> list[Hashable]:
 
 
 def _misspelt(levels: Levels) -> list[Hashable]:
-    """Cohorts with two levels, one of which is a slip of the pen for the first's."""
+    """Cohorts with two levels, one of which misspells or abbreviates the first's."""
     binary = {c: set(map(level_key, own)) for c, own in levels.items() if len(own) == 2}
     for (_, first), (cohort, second) in combinations(binary.items(), 2):
         if len(first ^ second) == 2:
             a, b = map(str, first ^ second)
-            if (
-                a.isalpha()
-                and b.isalpha()
-                and SequenceMatcher(None, a, b).ratio() > 0.92
-            ):
+            short = (a.startswith(b) or b.startswith(a)) and polarity(a) * polarity(
+                b
+            ) > 0
+            close = SequenceMatcher(None, a, b).ratio() > 0.92
+            if a.isalpha() and b.isalpha() and (short or close):
                 return [cohort]
     return []
 
@@ -159,6 +190,15 @@ def reconcile(
     rules: list[Any],
 ) -> pd.Series:
     """One column for all cohorts' rows. `rules` are the recodings that were applied."""
+    measured = {cohort: part for cohort, part in parts.items() if part.notna().any()}
+    if {part.dtype.kind for part in measured.values()} in ({"M"}, {"m"}):
+        # Dates are not levels: cohorts need not share any.
+        own = {c: part.reset_index(drop=True) for c, part in measured.items()}
+        gap = next(iter(own.values())).iloc[:0]
+        return pd.concat(
+            [own.get(c, gap).reindex(range(size)) for c, size in sizes.items()],
+            ignore_index=True,
+        )
     coded = {cohort: distinct_values(part) for cohort, part in parts.items()}
     levels = {c: distinct_levels(values) for c, (_, values) in coded.items() if values}
     _check_codings(name, levels, sizes, may_differ={} in rules)
