@@ -77,7 +77,7 @@ for number, module in enumerate(m for m in finder.modules_ if len(m) > 1):
 figure, axes = plt.subplots(2, 2, figsize=(12, 9.5), layout="constrained")
 status = er.map({0: "negative", 1: "positive"}).rename("ER")
 colours = {
-    "cohort": cohort.to_series(),
+    "cohort": cohort,
     "ER status": status,
     "subtype": subtype.astype("category"),
 }

@@ -11,6 +11,7 @@ from . import tables as tables
 from .association import BUFAMAssociator as BUFAMAssociator
 from .association import RDNModuleFinder as RDNModuleFinder
 from .feature_selection import RankSumSelector as RankSumSelector
+from .genesets import GeneSetScorer as GeneSetScorer
 from .landscape import FrozenPCALandscape as FrozenPCALandscape
 from .mkl import SMOMKLClassifier as SMOMKLClassifier
 from .preprocessing import CohortScaler as CohortScaler
@@ -20,3 +21,4 @@ from .tables import merge_cohorts as merge_cohorts
 from .tables import merge_views as merge_views
 
 __version__: str
+from . import genesets as genesets

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,11 @@ from sklearn.metrics import pairwise_distances
 from sklearn.pipeline import make_pipeline
 
 from skhetero import FrozenPCALandscape, HousekeepingRankNormalizer
-from tests.benchmarks.validation import landscape_figures, read_expression_cohorts
+from tests.benchmarks.validation import (
+    fit_landscape,
+    landscape_figures,
+    read_expression_cohorts,
+)
 
 
 def simulate(n=200, p=120, seed=0):
@@ -44,9 +50,9 @@ def test_gaps_give_the_gaussian_conditional_mean_and_likelihood():
     X, _ = simulate()
     landscape = FrozenPCALandscape(3).fit(X)
     model, row, seen = landscape._model, X.iloc[0].to_numpy(), np.arange(120) % 3 > 0
-    covariance = model.axes.T * (model.variances - model.noise).clip(
-        1e-6 * model.noise
-    ) @ model.axes + model.noise * np.eye(120)
+    signal = (model.variances - model.noise).clip(1e-6 * model.noise)
+    covariance = model.axes.T * signal @ model.axes + model.noise * np.eye(120)
+    covariance /= np.outer(model.weights, model.weights)
     known = covariance[np.ix_(seen, seen)]
     completed = covariance[:, seen] @ np.linalg.solve(known, (row - model.mean)[seen])
     gappy = X[:1].where(seen[None])
@@ -55,6 +61,21 @@ def test_gaps_give_the_gaussian_conditional_mean_and_likelihood():
     )
     density = stats.multivariate_normal(model.mean[seen], known).logpdf(row[seen])
     assert landscape.score_samples(gappy)[0] == pytest.approx(density / seen.sum())
+    left = covariance - covariance[:, seen] @ np.linalg.solve(known, covariance[seen])
+    assert_allclose(
+        model.covariances(~seen[None])[0],
+        landscape.components_ @ left @ landscape.components_.T,
+        atol=1e-8,
+    )
+
+
+def test_uncertainty_covers_the_position_with_all_genes():
+    X, _ = simulate(n=600, p=300)
+    landscape, new = FrozenPCALandscape(2).fit(X[:300]), X[300:]
+    gappy = new.mask(np.random.default_rng(0).random(new.shape) < 0.3)
+    moved = (landscape.transform(gappy) - landscape.transform(new)).abs()
+    assert 0.9 < (moved < 1.96 * landscape.uncertainty(gappy)).mean(axis=None) < 0.99
+    assert not landscape.uncertainty(new).any(axis=None)
 
 
 @pytest.mark.parametrize("missing", [0, 0.25])
@@ -126,3 +147,15 @@ def test_er_status_transfers_across_platforms(public_data):
     assert figures["shift without 20% of genes"] <= 0.06
     assert figures["accuracy in 10, unequal case mix"] >= 0.8
     assert figures["counts against logs"] == 0
+
+
+def test_another_sequencer_is_not_flagged_but_its_shuffled_names_are(public_data):
+    expression, _ = read_expression_cohorts(public_data)
+    pipeline = fit_landscape({c: expression[c] for c in ("scanb", "gse31448")})
+    tcga = expression["tcga_rnaseq"]
+    shuffled = tcga.set_axis(np.random.default_rng(0).permutation(tcga.columns), axis=1)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*count as missing")
+        assert pipeline.transform(tcga).notna().all(axis=None)
+        with pytest.warns(UserWarning, match="129 sample.* far off"):
+            pipeline.transform(shuffled)

@@ -1,5 +1,6 @@
 """Associations between features of any type across cohorts, and their network."""
 
+from ._annotate import annotate_modules
 from ._bufam import BUFAMAssociator
 from ._meta_analysis import MetaAnalysis, meta_analysis
 from ._modularity_test import ModularityTest, modularity_test
@@ -12,6 +13,7 @@ __all__ = [
     "ModularityTest",
     "RDNModuleFinder",
     "Replication",
+    "annotate_modules",
     "meta_analysis",
     "modularity_test",
     "replicate",

@@ -15,7 +15,7 @@ from .._core.missing import to_numbers
 from .._core.names import align, numbered
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
-from ._model import Placement, fit_model
+from ._model import Model, Placement, fit_model
 
 # Another chip or sequencer stays below this; shuffled gene names are above it.
 _FAR_RESIDUAL = 7.0
@@ -36,10 +36,12 @@ class FrozenPCALandscape(TableTransformer):
         The index level or column that holds the cohorts. "auto" looks for one
         named cohort; None pools all samples.
     platform_axis : "auto" or bool, default="auto"
-        Whether to leave the direction of the mean profile free, to absorb how
-        strongly a platform reproduces the usual ranking of genes. "auto" does so
-        when the squared length of that profile exceeds the within-cohort variance,
-        as it does for ranks and not for z-scores.
+        Whether to prepare for other platforms. The direction of the mean profile
+        is left free, to absorb how strongly a platform reproduces the usual ranking
+        of genes; so is the part of the cohorts' offsets that is not case mix; and
+        redundant genes get less weight. "auto" does so when the squared length of
+        that profile exceeds the within-cohort variance, as it does for ranks and
+        not for z-scores.
     min_coverage : float, default=0.5
         The least share of the landscape's genes that must be there. A table with
         fewer columns is an error. A sample with fewer values comes out as NaN,
@@ -50,14 +52,15 @@ class FrozenPCALandscape(TableTransformer):
     Attributes
     ----------
     components_ : ndarray of shape (n_components_, n_features_in_)
-        Orthonormal. Zero for genes that some training cohort lacks.
+        A complete sample lies at `(x - mean_) @ components_.T`. They are zero for
+        genes that some training cohort lacks, and orthonormal without a platform axis.
     explained_variance_ : ndarray of shape (n_components_,)
     explained_variance_ratio_ : ndarray of shape (n_components_,)
-        Shares of the within-cohort variance.
+        Shares of the weighted within-cohort variance.
     mean_ : ndarray of shape (n_features_in_,)
         The average of the cohorts' mean profiles; NaN for genes that are not used.
     embedding_ : DataFrame or ndarray of shape (n_samples, n_components_)
-        The training samples' coordinates.
+        The training samples' coordinates. None if loaded from a file without them.
     n_components_ : int
     platform_axis_ : bool
     cohorts_ : ndarray of shape (n_cohorts,)
@@ -114,38 +117,47 @@ class FrozenPCALandscape(TableTransformer):
                 "within cohorts. Check the cohort labels, or use cohort=None."
             )
         values = values if len(used) == values.shape[1] else values[:, used]
-        self._genes = self._features[used]
-        self._model, k, variance = fit_model(
-            values,
-            groups,
-            self.n_components,
-            self.platform_axis,
-            draw_seed(self.random_state),
+        seed = draw_seed(self.random_state)
+        model, variance = fit_model(
+            values, groups, self.n_components, self.platform_axis, seed
         )
-        model = self._model
-        self.n_components_, self.cohorts_ = k, cohorts.labels
+        self._adopt(model, used, variance, cohorts.labels)
+        placement = self._place(values, table.whole.index)
+        residuals = placement.mean_square_residual
+        residuals = residuals[~np.isnan(residuals)]
+        self._usual_residual = max(
+            float(np.median(residuals)) if len(residuals) else 0.0, model.noise
+        )
+        self.embedding_ = like_input(
+            placement.coordinates, self._names_out, table.whole if is_frame(X) else X
+        )
+        return self
+
+    def _adopt(
+        self, model: Model, used: Array, variance: float, cohorts: Array
+    ) -> None:
+        """Take on a model, fitted or loaded, of the features at positions `used`."""
+        self._model, self._genes, self._variance = model, self._features[used], variance
+        k = model.readout.shape[1]
+        self.n_components_, self.cohorts_ = k, cohorts
         self.platform_axis_ = model.has_platform_axis
         self.components_ = np.zeros((k, self.n_features_in_))
-        self.components_[:, used] = model.axes[:k]
+        self.components_[:, used] = model.readout.T @ model.axes * model.weights
         self.mean_ = np.full(self.n_features_in_, np.nan)
         self.mean_[used] = model.mean
         self.explained_variance_ = model.variances[:k]
         self.explained_variance_ratio_ = model.variances[:k] / (variance or 1.0)
         self._names_out = numbered("component_", k)
 
-        placement = self._place(values, table.whole.index)
-        residuals = placement.mean_square_residual
-        usual = (
-            np.median(residuals[~np.isnan(residuals)])
-            if (residuals >= 0).any()
-            else 0.0
-        )
-        self._usual_residual = max(float(usual), model.noise)
-        embedding = placement.coordinates[:, :k].copy()
-        self.embedding_ = like_input(
-            embedding, self._names_out, table.whole if is_frame(X) else X
-        )
-        return self
+    def _reference(self) -> pd.DataFrame:
+        """The training samples' coordinates, by id."""
+        check_is_fitted(self)
+        if self.embedding_ is None:
+            raise ValueError(
+                "This landscape was saved without its reference patients. Save it with "
+                "include_reference=True."
+            )
+        return to_pandas(self.embedding_).set_axis(self._names_out, axis=1)
 
     def _place(self, values: Array, ids: pd.Index) -> Placement:
         placement = self._model.place(values)
@@ -176,7 +188,7 @@ class FrozenPCALandscape(TableTransformer):
                 f"{ratio[far].max():.0f} times the training ones: {examples(ids[far])}. "
                 "Check their gene names, normalisation and platform."
             )
-        return placement.coordinates[:, : self.n_components_]
+        return placement.coordinates
 
     def transform(self, X: TableLike) -> TableLike:
         """Place samples, and warn of those that the landscape does not explain.
@@ -190,7 +202,7 @@ class FrozenPCALandscape(TableTransformer):
         coordinates : DataFrame or ndarray of shape (n_samples, n_components_)
             Posterior means given the observed genes.
         """
-        return self._output(np.ascontiguousarray(self._coordinates(X)), X)
+        return self._output(self._coordinates(X), X)
 
     def fit_transform(self, X: TableLike, y: Any = None) -> TableLike:
         """Build the landscape, and return `embedding_`.
@@ -225,8 +237,42 @@ class FrozenPCALandscape(TableTransformer):
                 f"X has {frame.shape[1]} columns, but the landscape has "
                 f"{self.n_components_} components."
             )
+        model, profiles = self._model, np.tile(self.mean_, (len(frame), 1))
+        deviations = (
+            to_numbers(frame) @ model.axes[: self.n_components_] / model.weights
+        )
+        profiles[:, ~np.isnan(self.mean_)] += deviations
+        return like_input(profiles, self._features, X)
+
+    def uncertainty(self, X: TableLike, *, return_cov: bool = False) -> TableLike:
+        """Say how far each sample might move if its missing genes were measured.
+
+        It is zero for a complete sample, and does not cover measurement error.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_genes)
+        return_cov : bool, default=False
+            Whether to give covariances in place of standard deviations.
+
+        Returns
+        -------
+        std : DataFrame or ndarray of shape (n_samples, n_components_)
+            With `return_cov`, an ndarray with one more axis of components.
+        """
+        check_is_fitted(self)
+        features = self._read(X, self._genes).features
+        values = to_numbers(features)
+        # A sample that fits the landscape worse also has less predictable gaps.
+        misfit = (
+            self._place(values, features.index).mean_square_residual / self._model.noise
+        )
+        covariances = self._model.covariances(np.isnan(values))
+        covariances *= np.maximum(misfit, 1)[:, None, None]
+        if return_cov:
+            return covariances
         return like_input(
-            to_numbers(frame) @ self.components_ + self.mean_, self._features, X
+            np.sqrt(np.einsum("ikk->ik", covariances)), self._names_out, X
         )
 
     def score_samples(self, X: TableLike) -> Array:
@@ -276,6 +322,11 @@ class FrozenPCALandscape(TableTransformer):
         ids : ndarray of shape (n_samples, n_neighbors)
             Labels from the training table's index, or row numbers after an array.
         """
+        distances, rows = self._nearest(X, n_neighbors)
+        ids = self._reference().index.to_numpy()[rows]
+        return (distances, ids) if return_distance else ids
+
+    def _nearest(self, X: TableLike, n_neighbors: int) -> tuple[Array, Array]:
         from sklearn.neighbors import NearestNeighbors
 
         check_number("n_neighbors", n_neighbors, 1, integer=True)
@@ -286,8 +337,8 @@ class FrozenPCALandscape(TableTransformer):
                 f"The samples at positions {examples(unplaced)} have too few genes to "
                 "be placed, and so no neighbours. Leave them out."
             )
-        reference = pd.DataFrame(self.embedding_).dropna()
-        search = NearestNeighbors(n_neighbors=min(n_neighbors, len(reference)))
-        distances, rows = search.fit(reference.to_numpy()).kneighbors(coordinates)
-        ids = reference.index.to_numpy()[rows]
-        return (distances, ids) if return_distance else ids
+        reference = self._reference().to_numpy()
+        placed = np.flatnonzero(~np.isnan(reference[:, 0]))
+        search = NearestNeighbors(n_neighbors=min(n_neighbors, len(placed)))
+        distances, rows = search.fit(reference[placed]).kneighbors(coordinates)
+        return distances, placed[rows]

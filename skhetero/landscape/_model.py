@@ -1,6 +1,7 @@
-"""Probabilistic PCA of within-cohort variation, with a free axis for the platform."""
+"""Probabilistic PCA of within-cohort variation, with free axes for the platform."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -14,11 +15,14 @@ from .._core.typing import Array
 _INNER_AXES = 50
 _EXACT_SIZE = 1500
 _FILL_ROUNDS = 5
+# A gene is weighed by the share of its spread that this many axes leave unexplained.
+_WEIGHING_AXES = 10
+_LEAST_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Samples on all axes, and how well the model explains their observed genes."""
+    """Samples' coordinates, and how well the model explains their observed genes."""
 
     coordinates: Array
     mean_square_residual: Array
@@ -27,15 +31,18 @@ class Placement:
 
 @dataclass(frozen=True)
 class Model:
-    """x = mean + z @ axes + noise. The axes are orthonormal, and the platform's is last.
+    """(x - mean) * weights = z @ axes + noise, with orthonormal axes, the free ones last.
 
-    `variances` are those along the axes, noise included.
+    `variances` are those along the axes, noise included. `readout` turns projections
+    on all axes into the coordinates that are reported.
     """
 
     mean: Array
+    weights: Array
     axes: Array
     variances: Array
     noise: float
+    readout: Array
     has_platform_axis: bool
 
     @property
@@ -43,12 +50,29 @@ class Model:
         """The prior precision of z, in units of the noise's."""
         return self.noise / np.maximum(self.variances - self.noise, 1e-6 * self.noise)
 
+    def _factorise(self, missing: Array) -> tuple[Array, Any]:
+        """The axes' products over the missing genes, and z's posterior precision."""
+        lost = self.axes[:, missing]
+        overlap = lost @ lost.T
+        precision = np.diag(1 + self.precisions + 1e-12) - overlap
+        return overlap, linalg.cho_factor(precision, check_finite=False)
+
+    def covariances(self, missing: Array) -> Array:
+        """For each sample, how its coordinates would vary if its gaps were measured."""
+        result = np.empty((len(missing), *self.readout.shape[1:] * 2))
+        for rows in row_patterns(missing):
+            overlap, factor = self._factorise(missing[rows[0]])
+            spread = overlap + overlap @ linalg.cho_solve(factor, overlap)
+            result[rows] = self.noise * self.readout.T @ spread @ self.readout
+        return result
+
     def place(self, values: Array) -> Placement:
         """The posterior mean of each sample's projection, given its observed genes.
 
         For a complete sample that is the projection itself.
         """
         centred = np.subtract(values, self.mean, dtype=np.float64)
+        centred *= self.weights
         missing = np.isnan(centred)
         centred[missing] = 0.0
         coordinates = centred @ self.axes.T
@@ -57,11 +81,7 @@ class Model:
         precisions = self.precisions
         unexplained, shrinkage, log_det = np.empty((3, len(values)))
         for rows in row_patterns(missing):
-            lost = self.axes[:, missing[rows[0]]]
-            overlap = lost @ lost.T
-            factor = linalg.cho_factor(
-                np.diag(1 + precisions + 1e-12) - overlap, check_finite=False
-            )
+            overlap, factor = self._factorise(missing[rows[0]])
             latent = linalg.cho_solve(factor, coordinates[rows].T, check_finite=False).T
             unexplained[rows] = squares[rows] - (latent * coordinates[rows]).sum(axis=1)
             shrinkage[rows] = latent**2 @ precisions
@@ -72,8 +92,11 @@ class Model:
         deviance = (
             unexplained / self.noise + log_det + counts * np.log(2 * np.pi * self.noise)
         )
+        deviance -= 2 * (~missing @ np.log(self.weights))
         residual = divide(np.maximum(unexplained - shrinkage, 0), counts)
-        return Placement(coordinates, residual, divide(-deviance / 2, counts))
+        return Placement(
+            coordinates @ self.readout, residual, divide(-deviance / 2, counts)
+        )
 
 
 def _principal_axes(residuals: Array, count: int, seed: int) -> tuple[Array, Array]:
@@ -95,6 +118,7 @@ def _principal_axes(residuals: Array, count: int, seed: int) -> tuple[Array, Arr
 def _decompose(
     residuals: Array, mean: Array, platform: bool, count: int, dof: int, seed: int
 ) -> Model:
+    """A model of unit weights that reports every axis."""
     free = mean[None] / np.linalg.norm(mean) if platform else np.empty((0, len(mean)))
     residuals = residuals - (residuals @ free.T) @ free
     axes, squares = _principal_axes(residuals, count, seed)
@@ -113,7 +137,45 @@ def _decompose(
         )
     noise = max(noise, 1e-6 * typical)
     variances = np.append(squares / dof, [mean @ mean + 1e3 * noise] * len(free))
-    return Model(mean, np.vstack([axes, free]), variances, noise, platform)
+    ones, readout = np.ones(len(mean)), np.eye(len(variances))
+    return Model(
+        mean, ones, np.vstack([axes, free]), variances, noise, readout, platform
+    )
+
+
+def _gene_weights(model: Model, spreads: Array, count: int) -> Array:
+    """Less weight for genes that repeat a large programme, which would drown small ones."""
+    leading = slice(min(count, _WEIGHING_AXES))
+    explained = model.variances[leading] @ model.axes[leading] ** 2
+    return np.sqrt((1 - divide(explained, spreads, 0.0)).clip(_LEAST_WEIGHT**2, 1))
+
+
+def _free_cohorts(model: Model, offsets: Array, sizes: Array, count: int) -> Model:
+    """Add axes for the cohorts' offsets, and take the platform's part off the coordinates.
+
+    Biology cannot move a cohort off the first `count` axes, so that part of an offset
+    tells a sample's platform. Along the axes an offset may be platform or case mix.
+    It counts as platform by how the squared offset off the axes compares with the
+    variance along each: cohorts of one platform are not moved at all.
+    """
+    along = offsets @ model.axes.T
+    left, singular, extra = np.linalg.svd(offsets - along @ model.axes, False)
+    spare = offsets.shape[1] - len(model.axes)
+    chance = model.noise * spare * np.mean(1 / sizes)
+    rank = min(int(np.count_nonzero(singular**2 > 2 * chance)), spare // 2)
+    if not rank:
+        return model
+    left, singular, extra = left[:, :rank], singular[:rank], extra[:rank]
+    strength = np.sum(singular**2 - chance) / (len(offsets) - 1)
+    share = (
+        strength / (strength + model.variances) * (np.arange(len(model.axes)) < count)
+    )
+    return replace(
+        model,
+        axes=np.vstack([model.axes, extra]),
+        variances=np.append(model.variances, singular**2 + 1e3 * model.noise),
+        readout=np.vstack([model.readout, -(left / singular).T @ (along * share)]),
+    )
 
 
 def fit_model(
@@ -122,8 +184,8 @@ def fit_model(
     n_components: int,
     platform: bool | str,
     seed: int,
-) -> tuple[Model, int, float]:
-    """The model, how many components the data allow, and the within-cohort variance."""
+) -> tuple[Model, float]:
+    """The model, of as many components as the data allow, and the within-cohort variance."""
     residuals, means = np.zeros(values.shape), []
     for rows in cohorts:
         means.append(Moments.of(values[rows]).mean)
@@ -148,4 +210,12 @@ def fit_model(
         expected = (coordinates / (1 + model.precisions)) @ model.axes
         residuals[incomplete] = np.where(gaps[incomplete], expected, known)
         model = _decompose(residuals, mean, free, count, dof, seed)
-    return model, n_components, np.square(residuals).sum() / dof
+    if free:
+        weights = _gene_weights(model, np.square(residuals).sum(axis=0) / dof, count)
+        residuals *= weights
+        model = _decompose(residuals, mean * weights, free, count, dof, seed)
+        sizes = np.array([len(rows) for rows in cohorts])
+        model = _free_cohorts(model, (np.array(means) - mean) * weights, sizes, count)
+        model = replace(model, mean=mean, weights=weights)
+    model = replace(model, readout=model.readout[:, :n_components].copy())
+    return model, float(np.square(residuals).sum() / dof)

@@ -2,10 +2,11 @@
 
 from ._association import AssociationDisplay
 from ._availability import AvailabilityDisplay
+from ._enrichment import EnrichmentDisplay, RunningSumDisplay
 from ._forest import CohortForestDisplay, HazardRatioDisplay
 from ._kaplan_meier import KaplanMeierDisplay
 from ._kernel_weights import KernelWeightsDisplay
-from ._landscape import LandscapeDisplay
+from ._landscape import ComponentAssociationDisplay, LandscapeDisplay
 from ._network import ModuleNetworkDisplay
 from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 
@@ -13,11 +14,14 @@ __all__ = [
     "AssociationDisplay",
     "AvailabilityDisplay",
     "CohortForestDisplay",
+    "ComponentAssociationDisplay",
+    "EnrichmentDisplay",
     "GapDisplay",
     "HazardRatioDisplay",
     "KaplanMeierDisplay",
     "KernelWeightsDisplay",
     "LandscapeDisplay",
     "ModuleNetworkDisplay",
+    "RunningSumDisplay",
     "SubtypeHeatmapDisplay",
 ]

@@ -166,13 +166,16 @@ class HousekeepingRankNormalizer(TableTransformer):
             _, spread = profile(groups, ranked=self.variability == "rank")
             variable = variable[np.argsort(-spread[others], kind="stable")[:n_variable]]
 
-        kept = np.union1d(variable, housekeeping)
+        self._adopt(np.union1d(variable, housekeeping), housekeeping, cohorts.labels)
+        return self
+
+    def _adopt(self, kept: Array, housekeeping: Array, cohorts: Array) -> None:
+        """Take on a gene list, fitted or loaded, as positions among the features."""
         self._anchors = np.flatnonzero(np.isin(kept, housekeeping))
         self._names_out = self._features[kept]
         self.genes_ = self.get_feature_names_out()
         self.housekeeping_ = self.genes_[self._anchors]
-        self.cohorts_ = cohorts.labels
-        return self
+        self.cohorts_ = cohorts
 
     def _named_housekeeping(self, genes: Array) -> Array | None:
         """Positions of the shared housekeeping genes; None if they must be learned."""
@@ -214,15 +217,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         """
         check_is_fitted(self)
         table = self._read(X, self._names_out)
-        values = to_numbers(table.features)
-        result = np.empty(values.shape)
-        chunks = slices(len(values), 2 * CHUNK_VALUES // values.shape[1])
-        work = partial(
-            _normalize, housekeeping=self._anchors, min_coverage=self.min_coverage
-        )
-        parts = map_chunks(work, [values[rows] for rows in chunks], n_jobs=self.n_jobs)
-        for rows, part in zip(chunks, parts, strict=True):
-            result[rows] = part
+        result = self._normalize(to_numbers(table.features))
         failed = np.isnan(result[:, self._anchors]).all(axis=1)
         if failed.any():
             warn(
@@ -231,3 +226,14 @@ class HousekeepingRankNormalizer(TableTransformer):
                 f"NaN: {examples(table.whole.index[failed])}."
             )
         return self._output(result, X)
+
+    def _normalize(self, values: Array) -> Array:
+        result = np.empty(values.shape)
+        chunks = slices(len(values), 2 * CHUNK_VALUES // values.shape[1])
+        work = partial(
+            _normalize, housekeeping=self._anchors, min_coverage=self.min_coverage
+        )
+        parts = map_chunks(work, [values[rows] for rows in chunks], n_jobs=self.n_jobs)
+        for rows, part in zip(chunks, parts, strict=True):
+            result[rows] = part
+        return result
