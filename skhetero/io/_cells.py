@@ -2,9 +2,12 @@
 
 import csv
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from gzip import BadGzipFile
 from itertools import chain, islice
+from lzma import LZMAError
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -34,15 +37,17 @@ def open_text(path: FilePath, encoding: str) -> Iterator[TextIO]:
             f"{path} is not {encoding} text. Pass its encoding, such as "
             "encoding='cp1252' for a Windows CSV or 'utf-16' for Excel's Unicode text."
         ) from error
-    except (csv.Error, EOFError) as error:
+    except (csv.Error, EOFError, BadGzipFile, LZMAError, zlib.error) as error:
         raise ValueError(f"{path} is damaged or cut short: {error}.") from error
 
 
 def find_separator(head: list[str]) -> str:
     """The separator that splits the most of the first lines."""
+    # Under the wrong separator a wide line is one cell, and csv limits a cell's size.
+    starts = [line[:2000] for line in head]
     return max(
         _SEPARATORS,
-        key=lambda sep: sum(len(row) > 1 for row in csv.reader(head, delimiter=sep)),
+        key=lambda sep: sum(len(row) > 1 for row in csv.reader(starts, delimiter=sep)),
     )
 
 

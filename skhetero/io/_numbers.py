@@ -24,6 +24,11 @@ def spells_number(cell: str, decimal: str) -> bool:
     return _SPELLINGS[decimal].fullmatch(cell) is not None
 
 
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number under either decimal mark."""
+    return spells_number(cell, ".") or spells_number(cell, ",")
+
+
 def parse_number(cell: str, decimal: str) -> float:
     """The value of a cell that `spells_number`."""
     return float(cell.translate(_CLEANING[decimal]))
