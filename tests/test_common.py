@@ -46,17 +46,32 @@ def discover():
 
 
 CLASSES = discover()
+# Every way that columns are named here and in scikit-learn's checks.
+PREFIXES = ("g", "x", "col", "col_", "var")
+GENE_SETS = {
+    name: [f"{prefix}{j}" for prefix in PREFIXES for j in js] + [70 - j for j in js]
+    for name, js in {"even": (0, 2, 4, 6), "odd": (1, 3, 5, 7)}.items()
+}
+# Arguments with no default. The tiniest tables have one column, so one gene must do.
+REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
 # Settings that only shorten a search, or that make a tiny table's result say something.
 SETTINGS = {
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
 }
 # Steps whose output is a table like their input, which the next step displays.
-WITHOUT_DISPLAY = {"CohortScaler", "HousekeepingRankNormalizer", "RankSumSelector"}
+WITHOUT_DISPLAY = {
+    "GeneSetScorer",
+    "CohortScaler",
+    "GeneAggregator",
+    "HousekeepingRankNormalizer",
+    "RankSumSelector",
+}
 DISPLAYS = {
     "BUFAMAssociator": plotting.AssociationDisplay,
     "FrozenPCALandscape": plotting.LandscapeDisplay,
     "RDNModuleFinder": plotting.ModuleNetworkDisplay,
     "SMOMKLClassifier": plotting.KernelWeightsDisplay,
+    "SMOMKLClassifierCV": plotting.KernelWeightsDisplay,
     "SparseKMeansSubtyper": plotting.GapDisplay,
 }
 METHODS = (
@@ -69,7 +84,7 @@ METHODS = (
 
 
 def make(name, **params):
-    estimator = CLASSES[name](**SETTINGS.get(name, {}))
+    estimator = CLASSES[name](**REQUIRED.get(name, {}), **SETTINGS.get(name, {}))
     known = estimator.get_params()
     wanted = {"random_state": 0, **params}
     return estimator.set_params(**{k: v for k, v in wanted.items() if k in known})
@@ -161,7 +176,7 @@ def test_sklearn_column_name_check_fails_only_by_accepting_reordered_columns(nam
 @every
 def test_is_exported_and_documented(name):
     assert getattr(skhetero, name) is CLASSES[name]
-    for parameter in CLASSES[name]().get_params(deep=False):
+    for parameter in make(name).get_params(deep=False):
         assert f"{parameter} :" in CLASSES[name].__doc__
 
 
@@ -171,7 +186,8 @@ def test_is_exported_and_documented(name):
 def test_defaults_fit_tiny_tables(name, shape):
     X, y = make_data(*shape)
     X = X.reset_index(drop=True)
-    assert np.isfinite(outputs(CLASSES[name]().fit(X, y), X)).all()
+    estimator = CLASSES[name](**REQUIRED.get(name, {}))
+    assert np.isfinite(outputs(estimator.fit(X, y), X)).all()
 
 
 @every
