@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .._core.moments import Moments
 from .._core.steps import find_step
 from .._core.typing import Array, TableLike
 from ..subtyping import SparseKMeansSubtyper
-from ._base import POSITIVE, Display, label_ticks, literal, signed_image
+from ._base import POSITIVE, Display
+from ._heatmap import draw_by_class
 
 
 class GapDisplay(Display):
@@ -115,17 +115,6 @@ class SubtypeHeatmapDisplay(Display):
         return cls(table, subtyper.predict(X)).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        values = self.values.to_numpy(float)[np.argsort(self.labels, kind="stable")]
-        moments = Moments.of(values)
-        self.image_ = signed_image(
-            ax, ((values - moments.mean) / moments.scale).T, 3, "z-score"
+        self.image_ = draw_by_class(
+            ax, self.values.to_numpy(float), self.values.columns, self.labels
         )
-        labels, sizes = np.unique(self.labels, return_counts=True)
-        for end in sizes.cumsum()[:-1]:
-            ax.axvline(end - 0.5, color="black", linewidth=1)
-        names = [
-            f"{literal(label)}\n(n={size})"
-            for label, size in zip(labels, sizes, strict=True)
-        ]
-        ax.set_xticks(sizes.cumsum() - (sizes + 1) / 2, names)
-        label_ticks(ax.yaxis, self.values.columns)
