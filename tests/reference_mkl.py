@@ -3,6 +3,7 @@
 from collections import namedtuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.metrics.pairwise import linear_kernel, polynomial_kernel, rbf_kernel
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -10,9 +11,9 @@ from sklearn.svm import SVC
 Reference = namedtuple("Reference", "objective weights svc")
 
 
-def view_kernels(view):
+def view_kernels(view, training=slice(None)):
     """The linear, quadratic and Gaussian kernels of a view, with diagonals of 1."""
-    Z = StandardScaler().fit_transform(view)
+    Z = StandardScaler().fit(view[training]).transform(view)
     kernels = [linear_kernel(Z) + 1, polynomial_kernel(Z, degree=2)]
     for kernel in kernels:
         scale = np.diag(kernel) ** -0.5
@@ -38,3 +39,21 @@ def alternate(kernels, y, *, C=1.0, p=2.0, tol=1e-7):
             objective = np.abs(beta).sum() - np.linalg.norm(s, p / (p - 1)) / 2
             return Reference(objective, weights, svc)
         weights = updated
+
+
+def held_out_accuracy(views, y, test, C, p):
+    kernels = np.array([k for view in views for k in view_kernels(view, ~test)])
+    fitted = alternate(kernels[:, ~test][..., ~test], y[~test], C=C, p=p, tol=1e-3)
+    combined = np.tensordot(fitted.weights, kernels[:, test][..., ~test], 1)
+    return fitted.svc.score(combined, y[test])
+
+
+def grid_search(views, y, Cs, ps, folds, n_jobs=None):
+    """Mean accuracy as [p, C], with each fit on its own as in GridSearchCV."""
+    scores = Parallel(n_jobs, prefer="threads")(
+        delayed(held_out_accuracy)(views, y, folds == fold, C, p)
+        for p in ps
+        for C in Cs
+        for fold in np.unique(folds)
+    )
+    return np.reshape(scores, (len(ps), len(Cs), -1)).mean(axis=2)

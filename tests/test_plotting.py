@@ -16,6 +16,7 @@ from skhetero import (
 from skhetero.association import meta_analysis
 from skhetero.datasets import load_rotterdam_gbsg, make_cohorts, make_multiomics
 from skhetero.landscape import component_associations
+from skhetero.mkl import view_importance
 from skhetero.subtyping import compare_survival
 
 # As mathematics this would not parse, so drawing it proves that it stays text.
@@ -187,3 +188,17 @@ def test_components_against_clinical_columns(numeric):
     display = plotting.ComponentAssociationDisplay.from_result(table)
     assert display.effects.iloc[0, 1] == pytest.approx(1)
     assert display.significant.iloc[0, 1]
+
+
+def test_importance_is_drawn_beside_the_weights_of_the_top_views():
+    X, y = make_multiomics(
+        views={"a": 40}, separation=2, random_state=0, return_X_y=True
+    )
+    views = {f"{AWKWARD}{name}": name for name in X}
+    fitted = SMOMKLClassifier(views=views, kernels="linear").fit(X[:100], y[:100])
+    importance = view_importance(fitted, X[100:], y[100:], random_state=0)
+    display = plotting.KernelWeightsDisplay.from_estimator(
+        fitted, importance=importance
+    )
+    widths = [bar.get_width() for bar in display.importance_ax_.patches]
+    assert_allclose(widths, importance["importance"].nlargest(30))

@@ -44,7 +44,7 @@ class FeatureType:
     unassessed: tuple[Any, ...] = ()
 
 
-_NUMBERS = FeatureType(Kind.numeric, (), "numbers")
+NUMBERS = FeatureType(Kind.numeric, (), "numbers")
 # Nothing is known of such a column, so later values of any type count as missing.
 _EMPTY = FeatureType(Kind.numeric, (), "no values")
 
@@ -87,7 +87,7 @@ def infer_type(column: pd.Series) -> FeatureType:
     if len(levels) == 2:
         return FeatureType(Kind.binary, tuple(sort_levels(levels)), "two values")
     if not words and not isinstance(column.dtype, pd.CategoricalDtype):
-        return _NUMBERS if levels else _EMPTY
+        return NUMBERS if levels else _EMPTY
     if column.dtype.kind in "mM":
         reason = "dates or durations, which count only as numbers such as days"
     elif words and len(levels) - len(words) >= max(10, 2 * len(words)):
@@ -152,7 +152,7 @@ def infer_types(
         raise TypeError(
             f"feature_types must be a dict of column name to type; got {overrides!r}."
         )
-    types = [_NUMBERS] * frame.shape[1]
+    types = [NUMBERS] * frame.shape[1]
     # Columns of numbers are typed together: there can be a hundred thousand.
     numeric = holds_numbers(frame)
     values = to_numbers(frame if numeric.all() else frame.loc[:, numeric])

@@ -29,9 +29,8 @@ def find_step(
     )
     position = next((i for i, step in enumerate(steps) if isinstance(step, kind)), None)
     if position is None:
-        raise TypeError(
-            f"Give a {kind.__name__}, or a Pipeline with one; got {estimator!r}."
-        )
+        name = " or ".join(k.__name__ for k in kind.__subclasses__() or [kind])
+        raise TypeError(f"Give a {name}, or a Pipeline with one; got {estimator!r}.")
     check_is_fitted(steps[position])
     if position and X is not None:
         X = estimator[:position].transform(X)

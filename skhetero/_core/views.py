@@ -1,30 +1,67 @@
 """Grouping columns into views (assays)."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .names import locate
+from .checks import examples, warn
+from .names import as_list, locate
 from .typing import Array
 
 VIEW_SEPARATOR = "__"
 
 
-def _positions(columns: pd.Index, members: Any, view: Hashable) -> Array:
-    if isinstance(members, slice):
-        if isinstance(members.start, str) or isinstance(members.stop, str):
-            ends = (members.start, members.stop)
-            first, last = (
-                e if e is None else locate(columns, e, "views") for e in ends
-            )
-            members = slice(first, None if last is None else last + 1, members.step)
-        return np.arange(len(columns))[members]
-    members = [members] if np.isscalar(members) else list(members)
-    if all(isinstance(member, bool | np.bool_) for member in members):
-        return np.flatnonzero(members)
-    return np.unique([locate(columns, key, f"View {view!r}") for key in members])
+def _slice_positions(columns: pd.Index, members: slice) -> Array:
+    if isinstance(members.start, str) or isinstance(members.stop, str):
+        ends = (members.start, members.stop)
+        first, last = (e if e is None else locate(columns, e, "views") for e in ends)
+        members = slice(first, None if last is None else last + 1, members.step)
+    return np.arange(len(columns))[members]
+
+
+def _column_lookup(columns: pd.Index) -> dict[Hashable, list[int]]:
+    """What may stand for columns: a name, else a gene in any assay, else a position."""
+    names = columns.tolist()
+    lookup: dict[Hashable, list[int]] = defaultdict(list)
+    for position, name in enumerate(names):
+        if isinstance(name, str) and VIEW_SEPARATOR in name:
+            lookup[name.partition(VIEW_SEPARATOR)[2]].append(position)
+    # Among integer names, such as Entrez ids, an absent one must not pass for a position.
+    if columns.inferred_type != "integer":
+        lookup.update({i: [i % len(names)] for i in range(-len(names), len(names))})
+    return {**lookup, **{name: [i] for i, name in enumerate(names)}}
+
+
+def _given_views(
+    columns: pd.Index, features: pd.Index, views: Mapping[Any, Any]
+) -> dict[Hashable, Array]:
+    found, absent = {}, []
+    lookup, to_feature = _column_lookup(columns), features.get_indexer(columns)
+    for view, members in views.items():
+        if isinstance(members, slice):
+            positions = _slice_positions(columns, members)
+        elif (keys := as_list(members)) and all(
+            isinstance(k, bool | np.bool_) for k in keys
+        ):
+            positions = np.flatnonzero(keys)
+        else:
+            absent += [key for key in keys if key not in lookup]
+            positions = np.unique([i for key in keys for i in lookup.get(key, ())])
+        own = to_feature[positions.astype(np.intp)]
+        if (own >= 0).any():
+            found[view] = own[own >= 0]
+    absent, empty = list(dict.fromkeys(absent)), [v for v in views if v not in found]
+    problems = [f"X lacks {examples(absent)}, which views names."] * bool(absent)
+    problems += [f"The views {examples(empty)} have no columns."] * bool(empty)
+    if not found:
+        raise ValueError(f"{' '.join(problems)} X has {examples(columns)}.")
+    if problems:
+        # A gene set is seldom measured in full.
+        warn(f"{' '.join(problems)} They are left out.")
+    return found
 
 
 def find_views(
@@ -36,14 +73,7 @@ def find_views(
     sees: the features and any cohort column.
     """
     if isinstance(views, Mapping) and views:
-        found = {}
-        to_feature = features.get_indexer(columns)
-        for view, members in views.items():
-            positions = to_feature[_positions(columns, members, view)]
-            found[view] = positions[positions >= 0]
-            if not len(found[view]):
-                raise ValueError(f"View {view!r} has no columns: it is {members!r}.")
-        return found
+        return _given_views(columns, features, views)
     if not (views is None or (isinstance(views, str) and views == "auto")):
         raise ValueError(
             "views must be 'auto', None or a dict of name to columns or slice; got "

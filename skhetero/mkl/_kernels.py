@@ -1,7 +1,8 @@
 """Standardised views, and the normalised kernels that one Gram product gives."""
 
+import copy
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,16 +10,19 @@ import numpy as np
 from .._core.jit import kernel
 from .._core.moments import Moments, divide
 from .._core.typing import Array
-
-KERNELS = ("linear", "poly", "rbf")
+from ._custom import Kernel, inverse_lengths, normalised
 
 
 @dataclass(frozen=True)
 class Points:
-    """Samples in one view, with their squared lengths: infinite where they lack it."""
+    """Samples in one view, with their squared lengths: infinite where they lack it.
+
+    `scales` are 1 / sqrt(k(x, x)) for each of the user's kernels, by its position.
+    """
 
     values: Array
     norms: Array
+    scales: dict[int, Array]
 
     @property
     def present(self) -> Array:
@@ -27,7 +31,8 @@ class Points:
 
     def take(self, rows: Array | slice, dtype: type | None = None) -> "Points":
         """Some of the samples."""
-        return Points(np.asarray(self.values[rows], dtype), self.norms[rows])
+        scales = {k: own[rows] for k, own in self.scales.items()}
+        return Points(np.asarray(self.values[rows], dtype), self.norms[rows], scales)
 
 
 @kernel
@@ -81,7 +86,7 @@ class View:
     columns: Array
     mean: Array
     inverse_scale: Array
-    kernels: Sequence[str]
+    kernels: Sequence[Kernel]
     gamma: float
     degree: int
 
@@ -91,41 +96,58 @@ class View:
         values: Array,
         columns: Array,
         weights: Array,
-        kernels: Sequence[str],
-        gamma: float | str,
+        kernels: Sequence[Kernel],
         degree: int,
+        owners: Array,
     ) -> Self:
-        """Learn the scales. Gaps take the mean, and constant columns count for nothing."""
+        """Learn the scales. Gaps take the mean, and constant columns count for nothing.
+
+        Columns with one owner, the levels of a nominal feature, share a variance of 1.
+        """
         block = _block(values, columns)
         moments = Moments.of(block, weights)
-        if isinstance(gamma, str):
-            varying = moments.count[moments.squares > 0].sum()
-            present = moments.count.max(initial=0)
-            if present < weights.sum():
-                present = weights[~np.isnan(block).all(axis=1)].sum()
-            # One over the mean squared length, as SVC's gamma="scale" is.
-            gamma = present / varying if varying else 1.0
-        inverse_scale = divide(np.ones(1), moments.std, 0.0)
+        shared = np.unique(owners[columns], return_inverse=True)[1]
+        variance = np.bincount(shared, divide(moments.squares, moments.count, 0.0))[
+            shared
+        ]
+        inverse_scale = divide(np.ones(1), np.sqrt(variance), 0.0)
+        lengths, present = (
+            moments.squares @ inverse_scale**2,
+            moments.count.max(initial=0),
+        )
+        if present < weights.sum():
+            present = weights[~np.isnan(block).all(axis=1)].sum()
+        # One over the mean squared length, as SVC's gamma="scale" is.
+        gamma = float(present / lengths) if lengths else 1.0
         return cls(
-            columns, moments.observed_mean, inverse_scale, kernels, float(gamma), degree
+            columns, moments.observed_mean, inverse_scale, kernels, gamma, degree
         )
 
     def embed(self, values: Array, dtype: type) -> Points:
         """Standardise this view's columns of a table."""
         block = np.require(_block(values, self.columns), np.float64, ["C", "W"])
-        points = Points(np.empty(block.shape, dtype), np.empty(len(block)))
+        points = Points(np.empty(block.shape, dtype), np.empty(len(block)), {})
         _standardise(block, self.mean, self.inverse_scale, points.values, points.norms)
+        for k, function in enumerate(self.kernels):
+            if callable(function):
+                points.scales[k] = inverse_lengths(
+                    function, points.values, points.present
+                )
         return points
 
     def fill(
-        self, gram: Array, left: Array, right: Array, out: Array, first: int
+        self, gram: Array, rows: Points, columns: Points, out: Array, first: int
     ) -> None:
-        """Write the kernels to `out[:, first:]`, from inner products and squared lengths.
+        """Write the kernels to `out[:, first:]`, given the points' inner products.
 
         Each has a diagonal of 1, and is 0 for samples that lack the view.
         """
+        left, right = rows.norms, columns.norms
         for k, name in enumerate(self.kernels, first):
-            if name == "rbf":
+            if callable(name):
+                scales = rows.scales[k - first], columns.scales[k - first]
+                out[:, k] = normalised(name, rows.values, columns.values, *scales)
+            elif name == "rbf":
                 a, b = ((self.gamma * x).astype(out.dtype) for x in (left, right))
                 _log_gaussian(gram, self.gamma, a, b, out, k)
                 np.exp(out[:, k], out=out[:, k])
@@ -170,6 +192,13 @@ class TrainingKernels:
         if len(views) * n * n * self.dtype.itemsize <= budget:
             self.grams = [p.values @ p.values.T for p in points]
 
+    def with_gamma(self, gamma: float | str) -> "TrainingKernels":
+        """The same Gram matrices under another gamma; "scale" keeps each view's own."""
+        other = copy.copy(self)
+        if not isinstance(gamma, str):
+            other.views = [replace(view, gamma=float(gamma)) for view in self.views]
+        return other
+
     def fill(self, samples: Array, rows: Array, out: Array) -> None:
         """Write `samples[rows]` against `samples` (ascending) as [row, kernel, sample]."""
         rows, everyone = samples[rows], len(samples) == len(self.points[0].norms)
@@ -181,6 +210,8 @@ class TrainingKernels:
                 else points.values[rows] @ points.values.T
             )
             gram = gram if everyone else gram.take(samples, axis=1)
-            self.views[v].fill(
-                gram, points.norms[rows], points.norms[samples], out, span.start
-            )
+            if not points.scales:
+                # Only the user's kernels read the values, so they need no copying.
+                points = replace(points, values=points.values[:, :0])
+            columns = points if everyone else points.take(samples)
+            self.views[v].fill(gram, points.take(rows), columns, out, span.start)

@@ -1,6 +1,6 @@
 """Two-class machines that share their views, and serve samples that lack some."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -21,16 +21,11 @@ _MAX_PATTERNS_KEPT = 256
 class Settings:
     """How duals are solved. `budget` is in bytes."""
 
-    p: float
     exact: bool
+    dtype: type
     tol: float
     max_iter: int | None
     budget: float
-
-    @property
-    def dtype(self) -> type:
-        """Single precision is as good as double down to this tolerance."""
-        return np.float32 if self.tol >= 1e-4 and not self.exact else np.float64
 
 
 @dataclass(frozen=True)
@@ -40,28 +35,73 @@ class Task:
     samples: Array
     y: Array
     costs: Array
+    p: float = 2.0
+
+    def among(self, kept: Array) -> "Task | None":
+        """The task on some samples, each class keeping its share of the cost.
+
+        None if a class has none of them.
+        """
+        sides = (self.y > 0).astype(np.intp)
+        totals, left = (
+            np.bincount(sides, self.costs),
+            np.bincount(sides, self.costs * kept),
+        )
+        if not left.all():
+            return None
+        costs = self.costs * (totals / left * left.sum() / totals.sum())[sides]
+        return Task(self.samples[kept], self.y[kept], costs[kept], self.p)
 
 
-def solve_task(kernels: TrainingKernels, settings: Settings, task: Task) -> Solution:
-    """Learn a task's coefficients and kernel weights."""
-    fill = partial(kernels.fill, task.samples)
-    if settings.exact:
-        return solve_exactly(fill, kernels.n_kernels, task.y, task.costs, settings.p)
-    diagonal = np.mean(
-        [points.present[task.samples] for points in kernels.points], axis=0
-    )
-    return _solve(fill, kernels.n_kernels, diagonal, task, settings)
+def solve_path(
+    kernels: TrainingKernels, settings: Settings, tasks: Sequence[Task]
+) -> list[Solution]:
+    """Solve tasks that differ only in p and the scale of their costs.
+
+    They share kernel rows, and each starts from the one before.
+    """
+    samples = tasks[0].samples
+    solutions: list[Solution] = []
+    fill = partial(kernels.fill, samples)
+    diagonal = np.mean([points.present[samples] for points in kernels.points], axis=0)
+    cache = _cache(fill, len(samples), kernels.n_kernels, settings)
+    for i, task in enumerate(tasks):
+        if settings.exact or task.p == 1:
+            solution = solve_exactly(
+                fill, kernels.n_kernels, task.y, task.costs, task.p
+            )
+        else:
+            start = _warm_start(tasks[i - 1], solutions[-1], task) if i else None
+            solution = _solve(cache, diagonal, task, settings, start)
+        solutions.append(solution)
+    return solutions
+
+
+def _warm_start(before: Task, solution: Solution, task: Task) -> Array | None:
+    """The best feasible multiple of an earlier solution, if it is an exact one of SMO's."""
+    total, ratio = solution.beta @ task.y, task.costs[0] / before.costs[0]
+    if before.p == 1 or total <= solution.objective:
+        return None
+    # The dual along the ray is t total - t^2 (total - objective).
+    best = total / (total - solution.objective) / 2
+    # In this order, a coefficient at its bound lands exactly on the new one.
+    return solution.beta / before.costs * task.costs * min(best / ratio, 1.0)
+
+
+def _cache(fill: Fill, n: int, n_kernels: int, settings: Settings) -> RowCache:
+    return RowCache(fill, n, n_kernels, np.dtype(settings.dtype), settings.budget)
 
 
 def _solve(
-    fill: Fill, n_kernels: int, diagonal: Array, task: Task, settings: Settings
+    cache: RowCache,
+    diagonal: Array,
+    task: Task,
+    settings: Settings,
+    start: Array | None = None,
 ) -> Solution:
-    cache = RowCache(
-        fill, len(task.y), n_kernels, np.dtype(settings.dtype), settings.budget
-    )
-    p = settings.p if n_kernels > 1 else 2.0
+    p = task.p if cache.rows.shape[1] > 1 else 2.0
     return solve_smo(
-        cache, task.y, task.costs, diagonal, p, settings.tol, settings.max_iter
+        cache, task.y, task.costs, diagonal, p, settings.tol, settings.max_iter, start
     )
 
 
@@ -73,10 +113,15 @@ class Expansion:
     weights: Array
     intercepts: Array
 
-    @property
+    @cached_property
     def support(self) -> Array:
         """The training samples that any task uses."""
         return np.flatnonzero(self.beta.any(axis=0))
+
+    @cached_property
+    def coefficients(self) -> Array:
+        """Their coefficients, as [sample, task]."""
+        return self.beta[:, self.support].T
 
 
 @dataclass
@@ -124,9 +169,10 @@ class Machines:
         used = np.repeat(present, [len(view.kernels) for view in self.views])
         weights = self.expansion.weights * used
         weights[~weights.any(axis=1)] = used
-        weights /= np.linalg.norm(weights, self.settings.p, axis=1, keepdims=True)
+        for row, task in zip(weights, self.tasks, strict=True):
+            row /= np.linalg.norm(row, task.p)
         has_any = np.any([points.present for points in kernels.points], axis=0)
-        tasks = [_among(task, has_any[task.samples]) for task in self.tasks]
+        tasks = [task.among(has_any[task.samples]) or task for task in self.tasks]
         solutions = []
         for task, d in zip(tasks, weights[:, used], strict=True):
 
@@ -135,9 +181,9 @@ class Machines:
                 kernels.fill(task.samples, rows, separate)
                 np.einsum("k,rkn->rn", d.astype(out.dtype), separate, out=out[:, 0])
 
-            solutions.append(
-                _solve(fill, 1, np.full(len(task.y), d.sum()), task, self.settings)
-            )
+            cache = _cache(fill, len(task.y), 1, self.settings)
+            diagonal = np.full(len(task.y), d.sum())
+            solutions.append(_solve(cache, diagonal, task, self.settings))
         return self._expand(tasks, solutions, weights)
 
     def _expansion_for(self, present: Array) -> Expansion:
@@ -147,52 +193,70 @@ class Machines:
             self._by_pattern[key] = expansion
         return expansion
 
-    def decide(self, values: Array) -> Array:
-        """Decision values as [sample, task]."""
-        embedded = [view.embed(values, np.float64) for view in self.views]
-        present = np.column_stack([points.present for points in embedded])
-        trained = np.array([points.present.any() for points in self.points])
-        decisions = np.empty((len(values), len(self.tasks)))
+    @cached_property
+    def _spans(self) -> list[slice]:
+        return list(kernel_spans(self.views))
+
+    @cached_property
+    def _trained(self) -> Array:
+        return np.array([points.present.any() for points in self.points])
+
+    def _by_views_present(
+        self, embedded: list[Points]
+    ) -> Iterator[tuple[Array, Array, Expansion | None]]:
+        """The rows of each pattern, its views, and its expansion unless it has none."""
+        present = np.column_stack([p.present for p in embedded]) & self._trained
         for rows in row_patterns(present):
             pattern = present[rows[0]]
             if not pattern.any():
+                yield rows, pattern, None
+            elif pattern[self._trained].all():
+                yield rows, pattern, self.expansion
+            else:
+                yield rows, pattern, self._expansion_for(pattern)
+
+    def _contribution(self, v: int, points: Points, expansion: Expansion) -> Array:
+        """What one view adds to the decisions, as [sample, task]."""
+        support, weights = expansion.support, expansion.weights[:, self._spans[v]]
+        known = (
+            self._support_points[v]
+            if expansion is self.expansion
+            else self.points[v].take(support, np.float64)
+        )
+        result = np.empty((len(points.norms), len(weights)))
+        for part in slices(len(result), 2**20 // max(len(support), 1)):
+            new = points.take(part)
+            block = np.empty((len(new.norms), weights.shape[1], len(support)))
+            self.views[v].fill(new.values @ known.values.T, new, known, block, 0)
+            by_kernel = np.tensordot(block, expansion.coefficients, 1)
+            result[part] = np.einsum("rkt,tk->rt", by_kernel, weights)
+        return result
+
+    def decide(self, values: Array) -> Array:
+        """Decision values as [sample, task]."""
+        embedded = [view.embed(values, np.float64) for view in self.views]
+        decisions = np.empty((len(values), len(self.tasks)))
+        for rows, pattern, expansion in self._by_views_present(embedded):
+            if expansion is None:
                 decisions[rows] = [t.y @ t.costs / t.costs.sum() for t in self.tasks]
                 continue
-            complete = pattern[trained].all()
-            expansion = self.expansion if complete else self._expansion_for(pattern)
-            support = expansion.support
-            beta = expansion.beta[:, support].T
-            decisions[rows] = expansion.intercepts
-            for v, span in enumerate(kernel_spans(self.views)):
-                if not pattern[v]:
-                    continue
-                known = (
-                    self._support_points[v]
-                    if complete
-                    else self.points[v].take(support, np.float64)
-                )
-                for part in slices(len(rows), 2**20 // max(len(support), 1)):
-                    new = embedded[v].take(rows[part])
-                    block = np.empty(
-                        (len(new.norms), span.stop - span.start, len(support))
-                    )
-                    self.views[v].fill(
-                        new.values @ known.values.T, new.norms, known.norms, block, 0
-                    )
-                    by_kernel = (block.reshape(-1, len(support)) @ beta).reshape(
-                        *block.shape[:2], -1
-                    )
-                    decisions[rows[part]] += np.einsum(
-                        "rkt,tk->rt", by_kernel, expansion.weights[:, span]
-                    )
+            decisions[rows] = expansion.intercepts + sum(
+                self._contribution(v, embedded[v].take(rows), expansion)
+                for v in np.flatnonzero(pattern).tolist()
+            )
         return decisions
 
+    def swap_effects(self, values: Array, donors: Sequence[Array]) -> Iterator[Array]:
+        """For each view, how decisions change when sample i takes it from `donors[v][r, i]`.
 
-def _among(task: Task, kept: Array) -> Task:
-    """A task on some of its samples, each class keeping its total cost."""
-    sides = (task.y > 0).astype(np.intp)
-    totals, left = np.bincount(sides, task.costs), np.bincount(sides, task.costs * kept)
-    if not left.all():
-        return task
-    costs = task.costs * (totals / left * left.sum() / totals.sum())[sides]
-    return Task(task.samples[kept], task.y[kept], costs[kept])
+        Each is [r, sample, task]. Decisions add up over views, so none is computed again.
+        """
+        embedded = [view.embed(values, np.float64) for view in self.views]
+        patterns = list(self._by_views_present(embedded))
+        for v, points in enumerate(embedded):
+            change = np.zeros((*donors[v].shape, len(self.tasks)))
+            for rows, pattern, expansion in patterns:
+                if expansion is not None and pattern[v]:
+                    added = self._contribution(v, points, expansion)
+                    change[:, rows] = added[donors[v][:, rows]] - added[rows]
+            yield change

@@ -4,6 +4,7 @@ from ._association import AssociationDisplay
 from ._availability import AvailabilityDisplay
 from ._enrichment import EnrichmentDisplay, RunningSumDisplay
 from ._forest import CohortForestDisplay, HazardRatioDisplay
+from ._heatmap import FeatureHeatmapDisplay
 from ._kaplan_meier import KaplanMeierDisplay
 from ._kernel_weights import KernelWeightsDisplay
 from ._landscape import ComponentAssociationDisplay, LandscapeDisplay
@@ -16,6 +17,7 @@ __all__ = [
     "CohortForestDisplay",
     "ComponentAssociationDisplay",
     "EnrichmentDisplay",
+    "FeatureHeatmapDisplay",
     "GapDisplay",
     "HazardRatioDisplay",
     "KaplanMeierDisplay",

@@ -84,3 +84,10 @@ def mkl(X, y, n_views):
         return alternate(kernels, y, tol=1e-3).objective
 
     return job
+
+
+def mkl_grid(X, y, n_views, Cs, ps, folds):
+    sys.path.insert(0, str(Path(__file__).parents[2]))
+    from reference_mkl import grid_search
+
+    return lambda: grid_search(np.hsplit(X, int(n_views)), y, Cs, ps, folds, THREADS)
