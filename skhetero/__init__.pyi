@@ -19,6 +19,7 @@ from .mkl import SMOMKLClassifierCV as SMOMKLClassifierCV
 from .preprocessing import CohortScaler as CohortScaler
 from .preprocessing import GeneAggregator as GeneAggregator
 from .preprocessing import HousekeepingRankNormalizer as HousekeepingRankNormalizer
+from .preprocessing import RegularizedEMImputer as RegularizedEMImputer
 from .subtyping import SparseKMeansSubtyper as SparseKMeansSubtyper
 from .tables import merge_cohorts as merge_cohorts
 from .tables import merge_views as merge_views

@@ -65,6 +65,7 @@ WITHOUT_DISPLAY = {
     "GeneAggregator",
     "HousekeepingRankNormalizer",
     "RankSumSelector",
+    "RegularizedEMImputer",
 }
 DISPLAYS = {
     "BUFAMAssociator": plotting.AssociationDisplay,

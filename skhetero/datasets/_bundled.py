@@ -123,3 +123,44 @@ def load_rotterdam_gbsg() -> Bunch:
     data["size"] = _ordered(data["size"], ["<=20", "20-50", ">50"])
     data["grade"] = _ordered(data["grade"], [1, 2, 3])
     return Bunch(data=data, DESCR=_credits("rotterdam_gbsg"))
+
+
+def load_liver_proteomics(*, return_X_y: bool = False) -> Any:
+    """Load plasma proteomes of 48 people with and without liver disease.
+
+    Parameters
+    ----------
+    return_X_y : bool, default=False
+        Whether to return `(data, target)` alone.
+
+    Returns
+    -------
+    plasma : Bunch
+        `data` is log2 intensities of 956 protein groups, each named by its first
+        accession, and 59% of it is missing. `target` is 1 for fatty liver disease or
+        cirrhosis. `feature_genes` maps columns to gene symbols, for the 871 that have
+        one, and `proteins` adds each group's other genes and its name. `clinical`
+        has the study's five groups and blood tests. `DESCR` gives the source.
+
+    Examples
+    --------
+    >>> from skhetero.datasets import load_liver_proteomics
+    >>> plasma = load_liver_proteomics()
+    >>> plasma.data.shape, plasma.feature_genes["P05121"]
+    ((48, 956), 'SERPINE1')
+    """
+    data = _read("liver_proteomics", "sample")
+    clinical = _read("liver_clinical", "sample")
+    diseased = clinical["group"].isin(["NAFLD", "T2D+NAFLD", "cirrhosis"])
+    target = diseased.astype("int64").rename("liver_disease")
+    if return_X_y:
+        return data, target
+    proteins = _read("liver_proteins", "protein")
+    return Bunch(
+        data=data,
+        target=target,
+        feature_genes=proteins["gene"].dropna().to_dict(),
+        proteins=proteins,
+        clinical=clinical,
+        DESCR=_credits("liver_proteomics"),
+    )

@@ -1,6 +1,7 @@
 """Putting samples from different cohorts and platforms on one scale."""
 
 from ._cohort_scaler import CohortScaler
+from ._em_imputer import RegularizedEMImputer
 from ._gene_aggregator import GeneAggregator
 from ._housekeeping import HousekeepingRankNormalizer
 from ._stable_genes import STABLE_GENES
@@ -10,4 +11,5 @@ __all__ = [
     "CohortScaler",
     "GeneAggregator",
     "HousekeepingRankNormalizer",
+    "RegularizedEMImputer",
 ]

@@ -130,6 +130,35 @@ def rotterdam_gbsg(source):
     save(table[list(names)].rename(columns=names), "rotterdam_gbsg")
 
 
+def liver(source):
+    folder = source / "proteomics_liver_plasma"
+    proteins = pd.read_csv(folder / "features.csv", index_col=0)
+    values = pd.read_parquet(folder / "X.parquet")[proteins.index].astype(float)
+    # A group's whole list of accessions runs to thousands of characters.
+    names = pd.Index(proteins.index.str.split(";").str[0], name="protein")
+    assert names.is_unique
+    save(np.log2(values).round(3).set_axis(names, axis=1), "liver_proteomics")
+    proteins = proteins.rename(columns={"symbol": "gene", "protein_names": "name"})
+    save(proteins[["gene", "genes", "name"]].set_axis(names), "liver_proteins")
+    raw = pd.read_csv(folder / "samples.csv", index_col=0).loc[values.index]
+    groups = {
+        "healthy": "healthy",
+        "type 2 diabetes mellitus": "T2D",
+        "non-alcoholic fatty liver disease": "NAFLD",
+        "type 2 diabetes mellitus|non-alcoholic fatty liver disease": "T2D+NAFLD",
+        "liver cirrhosis": "cirrhosis",
+    }
+    clinical = {
+        "group": raw["disease"].map(groups),
+        "bmi": raw["body_mass_index"].round(1),
+        "alt": raw["alanine_aminotransferase_measurement"],
+        "ast": raw["aspartate_aminotransferase_measurement"],
+        "ggt": raw["gamma_glutamyl_transferase_measurement"],
+        "hba1c": raw["hemoglobin_a1c_measurement"],
+    }
+    save(pd.DataFrame(clinical), "liver_clinical")
+
+
 if __name__ == "__main__":
-    for make in (breast, acc, rotterdam_gbsg):
+    for make in (breast, acc, rotterdam_gbsg, liver):
         make(Path(sys.argv[1]))
