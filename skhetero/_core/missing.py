@@ -15,7 +15,7 @@ _MARKERS = frozenset(
         *("", ".", "?", "--", "'--", "na", "n/a", "#n/a", "<na>", "nan", "null"),
         *("missing", "unknown", "not known", "not available", "not applicable"),
         *("not assessed", "not done", "not evaluated", "not performed"),
-        *("not reported", "not allowed to collect"),
+        *("not reported", "not allowed to collect", "performed but not available"),
         *("#div/0!", "#value!", "#num!", "#null!", "#ref!"),
     }
 )

@@ -18,7 +18,7 @@ _TEST_NAME = re.compile(
 )
 _OPEN_WORDS = re.compile(
     r"equivocal|indeterminate|borderline|inconclusive|undetermined|undef(?:ined)?"
-    r"|unclear|pending|nd|not tested|performed but not available|\+/-|±"
+    r"|unclear|pending|nd|not tested|\+/-|±"
 )
 # `polarity` alone would take "not sure" for negative and "dead" for positive.
 _STATUS_WORDS = re.compile(
