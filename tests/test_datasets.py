@@ -37,6 +37,26 @@ def test_acc_multiomics():
     assert "Zheng" in acc.DESCR
 
 
+def test_liver_proteomics():
+    plasma = datasets.load_liver_proteomics()
+    X, y = datasets.load_liver_proteomics(return_X_y=True)
+    assert_frame_equal(X, plasma.data)
+    assert X.shape == (48, 956)
+    assert X.isna().mean(axis=None) == pytest.approx(0.587, abs=0.001)
+    assert X.index.equals(y.index)
+    assert X.columns.tolist() == plasma.proteins.index.tolist()
+    assert y.groupby(plasma.clinical["group"]).sum().to_dict() == {
+        "healthy": 0,
+        "T2D": 0,
+        "NAFLD": 10,
+        "T2D+NAFLD": 10,
+        "cirrhosis": 10,
+    }
+    assert len(plasma.feature_genes) == 871
+    assert plasma.feature_genes["P02647"] == "APOA1"
+    assert "Niu" in plasma.DESCR
+
+
 def test_rotterdam_gbsg():
     cohorts = datasets.load_rotterdam_gbsg()
     assert cohorts.data.groupby("cohort")["rfs_event"].sum()["gbsg"] == 299

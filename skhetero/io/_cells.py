@@ -1,6 +1,7 @@
 """A delimited file or a worksheet as rows of text, and where its table starts."""
 
 import csv
+import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import TextIO, TypeAlias
 
 import pandas as pd
+
+from .._core.checks import check_option
 
 FilePath: TypeAlias = str | os.PathLike[str]
 # A row's line number, from 1, and its cells.
@@ -39,6 +42,13 @@ def open_text(path: FilePath, encoding: str) -> Iterator[TextIO]:
         ) from error
     except (csv.Error, EOFError, BadGzipFile, LZMAError, zlib.error) as error:
         raise ValueError(f"{path} is damaged or cut short: {error}.") from error
+
+
+def check_marks(sep: str | None, decimal: str | None) -> None:
+    """Raise unless the compiled scan can use this separator and decimal mark."""
+    check_option("decimal", decimal, [None, ".", ","])
+    if sep is not None and not (len(sep) == 1 and sep.isascii()):
+        raise ValueError(f"sep must be one ASCII character, such as ' '; got {sep!r}.")
 
 
 def find_separator(head: list[str]) -> str:
@@ -86,6 +96,24 @@ def read_rows(
         head = list(islice(file, HEAD_LINES))
         sep = sep or find_separator(head)
         return list(split_lines(chain(head, file), sep)), sep
+
+
+@contextmanager
+def open_lines(
+    path: FilePath, encoding: str, sheet: str | int
+) -> Iterator[Iterator[str]]:
+    """The lines of a text file, or of a worksheet with tabs between its cells."""
+    if Path(path).suffix.lower() not in WORKBOOKS:
+        with open_text(path, encoding) as file:
+            yield file
+        return
+    rows, text = dict(read_rows(path, None, encoding, sheet)[0]), io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [cell.replace("\n", " ") for cell in rows.get(number, [])]
+        for number in range(1, max(rows, default=0) + 1)
+    )
+    text.seek(0)
+    yield text
 
 
 def find_header(rows: list[Row], path: FilePath) -> int:

@@ -1,38 +1,17 @@
 """Expression matrices as GEO, GenePattern, cBioPortal, R and spreadsheets save them."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 import pandas as pd
 
 from .._core.checks import check_option, examples, warn
 from .._core.names import as_list
 from ..tables._repeated_genes import DUPLICATES, combine_copies, number_copies
-from ._cells import WORKBOOKS, FilePath, open_text, read_rows
+from ._cells import FilePath, check_marks, open_lines
 from ._matrix_layout import read_layout
 from ._matrix_values import MatrixReader
 from ._orientation import find_genes
-
-
-@contextmanager
-def _open_lines(
-    path: FilePath, encoding: str, sheet: str | int
-) -> Iterator[Iterator[str]]:
-    if Path(path).suffix.lower() not in WORKBOOKS:
-        with open_text(path, encoding) as file:
-            yield file
-        return
-    rows, text = dict(read_rows(path, None, encoding, sheet)[0]), io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [cell.replace("\n", " ") for cell in rows.get(number, [])]
-        for number in range(1, max(rows, default=0) + 1)
-    )
-    text.seek(0)
-    yield text
 
 
 def _repeats(names: list[str]) -> list[str]:
@@ -114,10 +93,8 @@ def read_expression(
     """
     check_option("genes", genes, [None, "rows", "columns"])
     check_option("duplicates", duplicates, DUPLICATES)
-    check_option("decimal", decimal, [None, ".", ","])
-    if sep is not None and not (len(sep) == 1 and sep.isascii()):
-        raise ValueError(f"sep must be one ASCII character, such as ' '; got {sep!r}.")
-    with _open_lines(path, encoding, sheet) as file:
+    check_marks(sep, decimal)
+    with open_lines(path, encoding, sheet) as file:
         layout, lines = read_layout(file, path, sep, header, index_col, as_list(ignore))
         rows, values = MatrixReader(layout, decimal).read(lines)
     columns = [layout.header[j] for j in layout.numbers]

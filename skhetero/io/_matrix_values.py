@@ -1,7 +1,7 @@
 """The rows of a matrix, read a block at a time into one array."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -13,6 +13,7 @@ from ._cells import split_lines
 from ._matrix_layout import Layout
 from ._numbers import find_decimal, is_number, parse_number, spells_number
 from ._scan import scan_lines
+from ._tab_lines import unquote
 
 _BLOCK_CELLS = 250_000
 _CELLS_FOR_DECIMAL = 20_000
@@ -22,9 +23,16 @@ _DASHES = ("-", "\u2013", "\u2014")
 
 
 class MatrixReader:
-    """Plain lines go through the kernel, and the rest cell by cell."""
+    """Plain lines go through the kernel, and the rest cell by cell.
 
-    def __init__(self, layout: Layout, decimal: str | None) -> None:
+    Each row's text in the columns at the positions `notes` is left in `self.notes`.
+    """
+
+    def __init__(
+        self, layout: Layout, decimal: str | None, notes: Sequence[int] = ()
+    ) -> None:
+        self.notes: list[list[str]] = []
+        self.note_columns = list(notes)
         self.layout, self.decimal = layout, decimal
         self.ended = False
         width, numbers = len(layout.header), set(layout.numbers)
@@ -146,6 +154,10 @@ class MatrixReader:
             if label is not None:
                 labels.append(label)
                 kept.append(i)
+        self.notes += [
+            [unquote(text[start:end].decode().strip()) for start, end in row]
+            for row in spans[:, ~self.targets[self.note_columns]][kept].tolist()
+        ]
         return labels, values[kept]
 
     def _read_line(self, line: str, number: int, row: Array, width: int) -> str | None:

@@ -14,12 +14,12 @@ def tab_lines(path: FilePath, encoding: str, comment: str) -> Iterator[Row]:
         for number, line in enumerate(file, 1):
             cells = [cell.strip() for cell in line.split("\t")]
             if '"' in line:
-                cells = [_unquote(cell) for cell in cells]
+                cells = [unquote(cell) for cell in cells]
             if any(cells) and not cells[0].startswith(comment):
                 yield number, cells
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     """Undo the quoting of R and of spreadsheets."""
     if len(cell) > 1 and cell[0] == cell[-1] == '"':
         return cell[1:-1].replace('""', '"').strip()

@@ -85,7 +85,7 @@ class RegularizedEMImputer(TableTransformer):
         check_number("max_iter", self.max_iter, 1, integer=True)
         values = to_numbers(self._read_training(X).features)
         check_memory(
-            8 * (8 * values.size + 24 * np.count_nonzero(np.isnan(values))),
+            8 * (8 * values.size + 24 * int(np.isnan(values).sum())),
             f"Imputing {values.shape[0]:,} x {values.shape[1]:,} values",
             "Select features first, or fit on fewer samples.",
         )

@@ -163,7 +163,7 @@ def fit_gaussian(
         point, n_iter, converged = _minimize(objective, point, tol, max_iter)
     mean, unit, table = objective.complete(point)
     if len(table) > len(mean):
-        table = np.linalg.qr(table, mode="r")
+        table = np.asarray(np.linalg.qr(table, mode="r"))
     basis = table.T @ _inverse_root(table @ table.T).T
     return Gaussian(mean, unit, basis), n_iter, converged
 
