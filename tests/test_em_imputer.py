@@ -158,7 +158,7 @@ def test_constant_and_empty_columns_and_rows_take_no_part():
     assert_array_equal(RegularizedEMImputer().fit_transform([[np.nan]]), [[0]])
 
 
-@pytest.mark.parametrize("ridge", ["gcv", 1e-8])
+@pytest.mark.parametrize("ridge", ["gcv", 1e-4])
 def test_a_copied_column_fills_its_twin(ridge):
     column = np.random.default_rng(0).normal(size=200)
     X = np.column_stack([column, 2 * column + 1])
@@ -181,7 +181,10 @@ def test_any_table_is_filled_row_by_row_and_keeps_its_values(n, p, share, seed):
 @given(st.integers(6, 25), st.integers(2, 25), st.integers(0, 99))
 def test_units_and_order_make_no_difference(n, p, seed):
     rng, X = np.random.default_rng(seed), factor_table(n, p, seed)
-    scale, order = 10 ** rng.uniform(-6, 6, p), np.ix_(*map(rng.permutation, (n, p)))
+    scale, order = (
+        10 ** rng.uniform(-200, 200, p),
+        np.ix_(*map(rng.permutation, (n, p))),
+    )
     imputer = RegularizedEMImputer(ridge=0.5, tol=1e-7)
     assert_allclose(
         imputer.fit_transform(((X + 3) * scale)[order]),

@@ -26,7 +26,7 @@ class RegularizedEMImputer(TableTransformer):
     Parameters
     ----------
     ridge : float or "gcv", default="gcv"
-        What is added to the diagonal of the correlation matrix, at least 1e-8. "gcv"
+        What is added to the diagonal of the correlation matrix, at least 1e-4. "gcv"
         chooses from 1e-4 to 1e3 by generalised cross-validation.
     tol : float, default=1e-3
         Stop when the imputed values are this close to their regressions: a root mean
@@ -80,7 +80,7 @@ class RegularizedEMImputer(TableTransformer):
         -------
         self : RegularizedEMImputer
         """
-        check_number("ridge", self.ridge, 1e-8, also=["gcv"])
+        check_number("ridge", self.ridge, 1e-4, also=["gcv"])
         check_number("tol", self.tol, 0, strict=True)
         check_number("max_iter", self.max_iter, 1, integer=True)
         values = to_numbers(self._read_training(X).features)
@@ -106,8 +106,10 @@ class RegularizedEMImputer(TableTransformer):
         values = np.ascontiguousarray(values[~np.isnan(values).all(axis=1)])
         observed = ~np.isnan(values)
         self._centre = values.mean(axis=0, where=observed)
-        self._scale = values.std(axis=0, where=observed)
-        values = np.where(observed, (values - self._centre) / self._scale, 0)
+        values = np.where(observed, values - self._centre, 0)
+        # Unlike a sum of squares, hypot neither overflows nor underflows.
+        self._scale = np.hypot.reduce(values) / np.sqrt(observed.sum(axis=0))
+        values /= self._scale
         if self.ridge == "gcv":
             self.ridge_ = float(RIDGES[gcv_scores(values, observed).argmin()])
         else:
