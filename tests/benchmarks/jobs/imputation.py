@@ -74,8 +74,7 @@ def imputation(rng):
 
 @job
 def imputation_whole(rng):
-    # With every column as a predictor, the peer's time grows as their number squared.
+    # By default the peer keeps a p x p matrix for each column and round: over 24 GB.
     iterative = IterativeImputer(n_nearest_features=50, max_iter=3, random_state=0)
     for name, table in tables():
         yield compare(name, table, None, iterative, 3, rng)
-    yield compare(*next(tables()), None, IterativeImputer(), 1, rng)
