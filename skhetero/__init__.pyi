@@ -1,4 +1,6 @@
 from . import association as association
+from . import bayesnet as bayesnet
+from . import biomarkers as biomarkers
 from . import datasets as datasets
 from . import feature_selection as feature_selection
 from . import genesets as genesets
@@ -11,6 +13,13 @@ from . import subtyping as subtyping
 from . import tables as tables
 from .association import BUFAMAssociator as BUFAMAssociator
 from .association import RDNModuleFinder as RDNModuleFinder
+from .bayesnet import BayesianNetwork as BayesianNetwork
+from .bayesnet import BayesianNetworkClassifier as BayesianNetworkClassifier
+from .biomarkers import BayesianIntegrationClassifier as BayesianIntegrationClassifier
+from .biomarkers import FuzzyKNeighborsClassifier as FuzzyKNeighborsClassifier
+from .biomarkers import ISICClassifier as ISICClassifier
+from .biomarkers import KnowledgeAgglomeration as KnowledgeAgglomeration
+from .feature_selection import AbundanceSelector as AbundanceSelector
 from .feature_selection import RankSumSelector as RankSumSelector
 from .genesets import GeneSetScorer as GeneSetScorer
 from .landscape import FrozenPCALandscape as FrozenPCALandscape

@@ -56,10 +56,13 @@ GENE_SETS = {
 REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
 # Settings that only shorten a search, or that make a tiny table's result say something.
 SETTINGS = {
+    "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
 }
 # Steps whose output is a table like their input, which the next step displays.
 WITHOUT_DISPLAY = {
+    "AbundanceSelector",
+    "FuzzyKNeighborsClassifier",
     "GeneSetScorer",
     "CohortScaler",
     "GeneAggregator",
@@ -68,6 +71,9 @@ WITHOUT_DISPLAY = {
     "RegularizedEMImputer",
 }
 DISPLAYS = {
+    "BayesianIntegrationClassifier": plotting.ClusterDendrogramDisplay,
+    "ISICClassifier": plotting.ClusterDendrogramDisplay,
+    "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
     "BUFAMAssociator": plotting.AssociationDisplay,
     "FrozenPCALandscape": plotting.LandscapeDisplay,
     "RDNModuleFinder": plotting.ModuleNetworkDisplay,
@@ -299,7 +305,7 @@ def test_order_and_extra_columns_make_no_difference(name, data, integer_names):
 
 @every
 def test_absent_columns_count_as_missing(name, data):
-    fitted = make(name, l1_bound=4.0).fit(*data)
+    fitted = make(name, l1_bound=4.0, select_groups=False).fit(*data)
     expected = outputs(fitted, data.X.assign(g3=np.nan))
     method = next(getattr(fitted, m) for m in METHODS if hasattr(fitted, m))
     with pytest.warns(UserWarning, match=r"coverage 91.7%.*'g3'") as caught:
@@ -311,7 +317,7 @@ def test_absent_columns_count_as_missing(name, data):
 
 @every
 def test_too_few_columns_is_an_error_that_shows_both_sides(name, data):
-    fitted = make(name, l1_bound=4.0).fit(*data)
+    fitted = make(name, l1_bound=4.0, select_groups=False).fit(*data)
     for renamed in (data.X.columns, data.X.columns[2:]):
         with pytest.raises(ValueError, match=r"Absent: 'g\d+'.*instead: 'G\d+'"):
             outputs(fitted, data.X.rename(columns={c: c.upper() for c in renamed}))

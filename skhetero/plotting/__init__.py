@@ -2,7 +2,10 @@
 
 from ._association import AssociationDisplay
 from ._availability import AvailabilityDisplay
+from ._cluster_dendrogram import ClusterDendrogramDisplay
+from ._cohort_performance import CohortPerformanceDisplay
 from ._enrichment import EnrichmentDisplay, RunningSumDisplay
+from ._fold_change import FoldChangeDisplay
 from ._forest import CohortForestDisplay, HazardRatioDisplay
 from ._heatmap import FeatureHeatmapDisplay
 from ._kaplan_meier import KaplanMeierDisplay
@@ -14,10 +17,13 @@ from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 __all__ = [
     "AssociationDisplay",
     "AvailabilityDisplay",
+    "ClusterDendrogramDisplay",
     "CohortForestDisplay",
+    "CohortPerformanceDisplay",
     "ComponentAssociationDisplay",
     "EnrichmentDisplay",
     "FeatureHeatmapDisplay",
+    "FoldChangeDisplay",
     "GapDisplay",
     "HazardRatioDisplay",
     "KaplanMeierDisplay",

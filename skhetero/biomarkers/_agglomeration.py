@@ -1,0 +1,164 @@
+"""Clustering of features by expression and by what is known of their genes."""
+
+from collections.abc import Hashable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.estimator import TableTransformer
+from .._core.missing import to_numbers
+from .._core.moments import Moments, divide
+from .._core.names import numbered
+from .._core.typing import TableLike
+from ..genesets import GeneOntology
+from ._distances import Clustering, correlations
+from ._genes import cluster_enrichment, column_genes
+
+
+class KnowledgeAgglomeration(TableTransformer):
+    """Cluster features by expression, by function in an ontology, or by both.
+
+    The expression distance is 1 - |r|, within cohorts, on the samples that a pair
+    shares. The ontology distance is one minus Lin's similarity. A pair with an
+    unannotated feature goes by expression alone.
+
+    Parameters
+    ----------
+    n_clusters : int, default=6
+        It is lowered to the number of features.
+    distance : {"auto", "expression", "ontology", "joint"}, default="auto"
+        "auto" is "joint" if there is an ontology.
+    ontology : GeneOntology, default=None
+    feature_genes : dict or Series, default=None
+        The genes of each column, or of each member of a protein group such as
+        "P1;P2". By default the members are genes. Of several genes, the closest count.
+    joint : {"mean", "logistic"}, default="mean"
+        "mean" averages the two distances. "logistic" first takes the logistic function
+        of each one's z-score among all pairs, so that their spreads are alike.
+    ontology_weight : float, default=0.5
+        The ontology's share of the joint distance.
+    linkage : {"ward", "average", "complete"}, default="ward"
+    cohort : "auto", name, position or None, default="auto"
+    min_coverage : float, default=0.5
+        The least share of the columns that a later table must have.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_features_in_,)
+    clusters_ : dict of name to list of features
+    distances_ : DataFrame of shape (n_features_in_, n_features_in_)
+    linkage_ : ndarray of shape (n_features_in_ - 1, 4)
+        The tree, in scipy's layout.
+    cohorts_ : ndarray
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from skhetero import KnowledgeAgglomeration
+    >>> from skhetero.datasets import load_gene_ontology
+    >>> noise = np.random.default_rng(0).normal(size=(50, 4))
+    >>> X = pd.DataFrame(noise, columns=["C8A", "APOA1", "C8B;C8G", "APOA2"])
+    >>> KnowledgeAgglomeration(2, ontology=load_gene_ontology()).fit(X).clusters_
+    {'cluster0': ['C8A', 'C8B;C8G'], 'cluster1': ['APOA1', 'APOA2']}
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 6,
+        *,
+        distance: str = "auto",
+        ontology: GeneOntology | None = None,
+        feature_genes: Any = None,
+        joint: str = "mean",
+        ontology_weight: float = 0.5,
+        linkage: str = "ward",
+        cohort: Hashable = "auto",
+        min_coverage: float = 0.5,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.distance = distance
+        self.ontology = ontology
+        self.feature_genes = feature_genes
+        self.joint = joint
+        self.ontology_weight = ontology_weight
+        self.linkage = linkage
+        self.cohort = cohort
+        self.min_coverage = min_coverage
+
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Build the tree, and cut it.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+        y : ignored
+
+        Returns
+        -------
+        self : KnowledgeAgglomeration
+        """
+        table = self._read_training(X)
+        features, cohorts = self._features, self._cohorts(table)
+        self._genes = column_genes(features, self.feature_genes)
+        clustering = Clustering.of(self, self._genes)
+        values = to_numbers(table.features).astype(np.float64)
+        self._moments, self.cohorts_ = Moments.of(values), cohorts.labels
+        for rows in cohorts.rows():
+            values[rows] -= Moments.of(values[rows]).mean
+        distances = clustering.distances(values, self._genes)
+        self.distances_ = pd.DataFrame(distances, features, features)
+        self.linkage_, self.labels_ = clustering.cut(distances)
+        names = numbered("cluster", self.labels_.max() + 1)
+        self._members = {
+            n: np.flatnonzero(self.labels_ == k) for k, n in enumerate(names)
+        }
+        self.clusters_ = {n: features[own].tolist() for n, own in self._members.items()}
+        self._signs = np.zeros((len(features), len(names)))
+        for k, own in enumerate(self._members.values()):
+            r = correlations(values[:, own])
+            signs = np.where(r[np.abs(r).sum(axis=0).round(10).argmax()] < 0, -1, 1)
+            self._signs[own, k] = signs * np.sign(signs.sum() or signs[0])
+        self._names_out = names
+        return self
+
+    def transform(self, X: TableLike) -> TableLike:
+        """Average each cluster's observed features, standardised as in `fit`.
+
+        A feature that runs against most of its cluster is negated first.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        X_clusters : DataFrame or ndarray of shape (n_samples, n_clusters)
+            NaN where a sample has none of a cluster's features.
+        """
+        values = to_numbers(self._read(X).features)
+        standard = (values - self._moments.observed_mean) / self._moments.scale
+        counts = ~np.isnan(standard) @ np.abs(self._signs)
+        return self._output(divide(np.nan_to_num(standard) @ self._signs, counts), X)
+
+    def enriched_terms(self, gene_sets: Any = None) -> pd.DataFrame:
+        """Test each cluster for over-represented terms, against all the columns.
+
+        Clusters that were formed by the ontology are enriched by construction, so
+        their terms are descriptions and not findings.
+
+        Parameters
+        ----------
+        gene_sets : mapping of name to genes, default=None
+            By default, the ontology's terms with 3 to 200 measured genes.
+
+        Returns
+        -------
+        enrichment : DataFrame
+            The table of `overrepresentation`, indexed by cluster and set.
+        """
+        check_is_fitted(self)
+        return cluster_enrichment(self._members, self._genes, self.ontology, gene_sets)

@@ -1,0 +1,193 @@
+"""Selection by differences in level or in presence."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+
+from .._core.checks import check_option, examples, warn
+from .._core.cohorts import Cohorts
+from .._core.estimator import Table, TableSelector
+from .._core.feature_types import Kind, encode, infer_types
+from .._core.missing import to_numbers
+from .._core.names import as_list, locate
+from .._core.targets import read_classes
+from .._core.typing import Array, TableLike
+from ._abundance_tests import compare_classes, indicators, strength
+
+# No instrument's range reaches this on a log scale.
+_LARGEST_LOG = 200
+
+
+def _encode_covariates(table: Table, names: list[Hashable]) -> Array:
+    """Numbers and ordered levels as they are, other levels as indicators."""
+    frame = table.whole[names]
+    types = infer_types(frame, None, table.whole.columns)
+    columns = []
+    for name, feature, column in zip(names, types, encode(frame, types).T, strict=True):
+        if feature.kind == Kind.identifier:
+            raise ValueError(
+                f"covariates names {name!r}, which looks like an identifier or free "
+                f"text ({feature.reason}). Clean it, or leave it out."
+            )
+        block = indicators(column) if feature.kind == Kind.nominal else column[:, None]
+        columns.append(np.where(np.isnan(column)[:, None], np.nan, block))
+    design = np.hstack(columns)
+    lacking = np.isnan(design).any(axis=1)
+    if lacking.all():
+        raise ValueError(
+            f"No sample has all the covariates {examples(names)}. Adjust for fewer."
+        )
+    if lacking.any():
+        warn(
+            f"{lacking.sum()} of {len(frame)} samples lack one of the covariates "
+            f"{examples(names)}, and are left out of the tests."
+        )
+    return design
+
+
+def read_abundances(table: Table, covariates: Any) -> tuple[Array, Array, Array]:
+    """The values, which features they are of, and the covariates as numbers."""
+    columns = table.whole.columns
+    names = [columns[locate(columns, key, "covariates")] for key in as_list(covariates)]
+    names = list(dict.fromkeys(names))
+    measured = ~table.features.columns.isin(names)
+    if not measured.any():
+        raise ValueError("Every column of X is among the covariates.")
+    values = to_numbers(table.features.loc[:, measured])
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if low >= 0 and high > _LARGEST_LOG:
+        warn(
+            f"X runs from {low:.3g} to {high:.3g}, like intensities that are not logged. "
+            "Set zeros to NaN, and pass np.log2(X)."
+        )
+    design = _encode_covariates(table, names) if names else np.empty((len(values), 0))
+    return values, measured, design
+
+
+def check_classes_meet(codes: Array, cohorts: Cohorts) -> None:
+    """Raise if the classes cannot be told from the cohorts."""
+    if all(len(np.unique(codes[rows])) < 2 for rows in cohorts.rows()):
+        raise ValueError(
+            f"Each cohort ({examples(cohorts.labels)}) has one class, so a difference "
+            "between classes may be one between cohorts. To pool them, set cohort=None."
+        )
+
+
+class AbundanceSelector(TableSelector):
+    """Select the proteins that differ between classes in level or in presence.
+
+    Level is tested on the observed values, by a t-test or ANOVA. Presence, observed
+    against missing, gets a G-test. Both compare within cohorts and adjust for
+    covariates, as a linear and a logistic model. Take logs of intensities first, and
+    keep the selector inside a Pipeline.
+
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The false discovery rate (Benjamini-Hochberg) among proteins.
+    min_features : int, default=1
+        Keep at least this many, the strongest, even if none is significant.
+    max_features : int, default=None
+        Keep at most this many.
+    covariates : list of column names, default=None
+        Columns of `X`, numbers or categories, to adjust for. They are never selected,
+        and `transform` does not need them.
+    correction : bool, default=True
+        Cap G at the Cochran-Mantel-Haenszel form of Pearson's statistic. Plain G gives
+        p-values that are too small when counts are low.
+    cohort : "auto", name, position or None, default="auto"
+    min_coverage : float, default=0.5
+        The least share of the selected columns that a later table must have.
+
+    Attributes
+    ----------
+    level_scores_, presence_scores_ : ndarray of shape (n_features_in_,)
+        F and G. Like their p-values, they are NaN where there is nothing to compare.
+    level_pvalues_, presence_pvalues_ : ndarray of shape (n_features_in_,)
+    pvalues_ : ndarray of shape (n_features_in_,)
+        The two tests combined by Simes's rule.
+    qvalues_ : ndarray of shape (n_features_in_,)
+    cohorts_ : ndarray
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from skhetero import AbundanceSelector
+    >>> y = np.arange(40) % 2
+    >>> noise = np.random.default_rng(0).normal(size=(40, 3))
+    >>> X = pd.DataFrame(noise, columns=["raised", "lost", "unchanged"])
+    >>> X = X.assign(raised=X["raised"] + 2 * y, lost=X["lost"].where(y == 0))
+    >>> AbundanceSelector().fit(X, y).get_feature_names_out().tolist()
+    ['raised', 'lost']
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.05,
+        min_features: int = 1,
+        max_features: int | None = None,
+        covariates: Sequence[Hashable] | None = None,
+        correction: bool = True,
+        cohort: Hashable = "auto",
+        min_coverage: float = 0.5,
+    ) -> None:
+        self.alpha = alpha
+        self.min_features = min_features
+        self.max_features = max_features
+        self.covariates = covariates
+        self.correction = correction
+        self.cohort = cohort
+        self.min_coverage = min_coverage
+
+    def fit(self, X: TableLike, y: Any) -> Self:
+        """Test every protein.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            Class labels.
+
+        Returns
+        -------
+        self : AbundanceSelector
+        """
+        self._check_selection()
+        check_option("correction", self.correction, [True, False])
+        table = self._read_training(X)
+        values, measured, covariates = read_abundances(table, self.covariates)
+        _, codes = read_classes(y, len(values))
+        cohorts = self._cohorts(table)
+        check_classes_meet(codes, cohorts)
+        evidence = compare_classes(
+            values, codes, cohorts.codes, covariates, correction=self.correction
+        )
+
+        def by_feature(result: Array) -> Array:
+            spread = np.full(len(measured), np.nan)
+            spread[measured] = result
+            return spread
+
+        self.cohorts_ = cohorts.labels
+        self.level_scores_ = by_feature(evidence.f)
+        self.level_pvalues_ = by_feature(evidence.level_pvalues)
+        self.presence_scores_ = by_feature(evidence.g)
+        self.presence_pvalues_ = by_feature(evidence.presence_pvalues)
+        self.pvalues_ = by_feature(evidence.pvalues)
+        self.qvalues_ = by_feature(evidence.qvalues)
+        self._select(
+            by_feature(strength(evidence.pvalues)), self.qvalues_ <= self.alpha
+        )
+        self._support &= measured
+        self._names_out = self._features[self._support]
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
