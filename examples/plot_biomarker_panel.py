@@ -3,7 +3,7 @@ A short panel of biomarkers
 ===========================
 
 Plasma from 48 people, with and without liver disease. Of 956 proteins, 59% of the
-values are missing. Which dozen should the next study measure?
+values are missing. Which thirty should the next study measure?
 """
 
 # %%
@@ -22,8 +22,7 @@ from skhetero.plotting import (
 plasma = load_liver_proteomics()
 X, y = plasma.data, plasma.target
 model = ISICClassifier(
-    n_clusters=3,
-    max_features=12,
+    max_features=30,
     ontology=load_gene_ontology(),
     feature_genes=plasma.feature_genes,
 )

@@ -49,6 +49,18 @@ def test_planted_markers_are_found():
     assert auc(model, *study(1, 400)) > 0.95
 
 
+def test_many_weak_markers_are_used_though_few_are_significant():
+    def weak(seed, n):
+        X, y = study(seed, n, 400, effect=0, cohorts=1)
+        X.iloc[:, :60] += 0.5 * y[:, None]
+        return X, y
+
+    model = ISICClassifier(max_features=30, select_groups=False).fit(*weak(0, 50))
+    assert (model.feature_results_["qvalue"] <= 0.05).sum() < 6
+    assert len(model.signature_) > 15
+    assert auc(model, *weak(1, 400)) > 0.8
+
+
 def test_references_keep_the_threshold_at_a_new_site(diluted):
     model, X, y = diluted
     plain = clone(model).set_params(references=None).fit(X[:120], y[:120])

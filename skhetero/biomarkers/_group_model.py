@@ -8,9 +8,8 @@ import numpy as np
 
 from .._core.moments import Moments
 from .._core.typing import Array
-from ..preprocessing import RegularizedEMImputer
 from ._candidates import CANDIDATES, Model
-from ._references import References
+from ._references import References, fit_imputer
 from ._samples import Samples
 
 # No group's posterior goes below this, so that none has a veto.
@@ -62,8 +61,7 @@ class GroupModel:
             return
         inputs = (inputs - self.offsets[samples.cohorts])[rows]
         self.moments = Moments.of(inputs)
-        self.imputer = RegularizedEMImputer().set_output(transform="default")
-        self.imputer.fit(inputs[:, : len(columns)])
+        self.imputer = fit_imputer(inputs[:, : len(columns)])
         self.priors, complete = np.bincount(codes) / len(codes), self._complete(inputs)
         self.models = [CANDIDATES[name](complete, codes) for name in names]
 

@@ -88,7 +88,9 @@ class ISICClassifier(BaseIntegration):
         (with several cohorts, far better). It tries none with `expert_groups` or `top_k`,
         or if the markers share no variation with other proteins. None is the paper's procedure.
     alpha : float, default=0.05
-        The false discovery rate of altered proteins. At least `n_clusters` are taken.
+        The false discovery rate of altered proteins. If none is significant, or the
+        rest still have too many small p-values, more are taken by higher criticism;
+        and always at least `n_clusters`.
     covariates : list of column names, default=None
         Adjusted for when testing proteins. Prediction does not need them.
     models : list of str, default=None

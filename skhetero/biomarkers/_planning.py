@@ -21,6 +21,7 @@ _PRESENCE_PVALUE = 0.01
 # A protein that one cohort lacks is a poor bet, but a very strong one may still win.
 _LEAST_RELIABILITY = 0.25
 _USUAL_PANEL = 30
+_CLEAR_EXCESS = 2.0
 
 
 def informative_presence(evidence: Evidence) -> Array:
@@ -56,6 +57,19 @@ class Screen:
         return columns[np.argsort(-self.merit(columns, level_pvalues), kind="stable")]
 
 
+def _higher_criticism(pvalues: Array) -> tuple[int, float]:
+    """The count in the top tenth at which p-values most exceed chance, and its z.
+
+    In a few dozen samples many weak markers may classify well, though none is significant.
+    """
+    ordered = np.sort(pvalues[~np.isnan(pvalues)])
+    shares = np.arange(1, len(ordered) // 10 + 1) / max(len(ordered), 1)
+    excess = (shares - ordered[: len(shares)]) / np.sqrt(shares * (1 - shares))
+    if not len(excess):
+        return 0, 0.0
+    return int(excess.argmax()) + 1, excess.max() * np.sqrt(len(ordered))
+
+
 def _within(groups: Groups, limit: int | None) -> Groups:
     """At most `limit` distinct columns: each group's best, then each one's second."""
     turns = [j for turn in zip_longest(*groups.values()) for j in turn if j is not None]
@@ -78,12 +92,15 @@ class Planner:
     max_features: int | None
 
     def altered(self, screen: Screen, at_least: int = 0) -> Array:
-        """The significant columns, best first, and enough others to form the clusters."""
+        """The significant columns, best first, and others if the evidence is spread thin."""
         significant = np.nan_to_num(screen.evidence.qvalues, nan=1.0) <= self.alpha
         order = screen.ranked(np.arange(len(significant)))
         order = order[np.argsort(~significant[order], kind="stable")]
         if self.expert_groups is None:
-            at_least = max(at_least, self.clustering.n_clusters)
+            count, excess = _higher_criticism(screen.evidence.pvalues[~significant])
+            more = excess > _CLEAR_EXCESS or not significant.any()
+            promising = significant.sum() + count * more
+            at_least = max(at_least, promising, self.clustering.n_clusters)
         return order[: max(significant.sum(), at_least)]
 
     def references(

@@ -22,6 +22,11 @@ RIDGE = 0.5
 _LEAST_OBSERVED = 0.95
 
 
+def fit_imputer(values: Array) -> RegularizedEMImputer:
+    """An imputer of arrays. A ridge tuned on the training sites would be too light."""
+    return RegularizedEMImputer(ridge=RIDGE).set_output(transform="default").fit(values)
+
+
 def _unit_residuals(samples: Samples, values: Array) -> tuple[Array, Array]:
     """Residuals within class and cohort as columns of length up to 1, and their scale."""
     residuals = samples.residuals(values)
@@ -77,8 +82,7 @@ class References:
         offsets = samples.cohort_offsets(values)
         if not len(columns):
             return cls(columns, offsets, None)
-        imputer = RegularizedEMImputer().set_output(transform="default")
-        return cls(columns, offsets, imputer.fit(values - offsets[samples.cohorts]))
+        return cls(columns, offsets, fit_imputer(values - offsets[samples.cohorts]))
 
     def __call__(self, values: Array, cohorts: Array) -> Array:
         own = values[:, self.columns] - self.offsets[cohorts]

@@ -82,7 +82,7 @@ class ClusterDendrogramDisplay(Display):
         n_terms : int, default=1
             The most terms to show for a cluster. Each comes with its q-value.
         alpha : float, default=0.05
-            Show terms with two or more genes and a p-value up to this.
+            Show terms with two or more genes and a q-value up to this.
         ax : matplotlib Axes, default=None
 
         Returns
@@ -102,7 +102,7 @@ class ClusterDendrogramDisplay(Display):
             leaves = leaves.set_axis(gene_labels(model, leaves.index))
         if gene_sets is not None or getattr(model, "ontology", None) is not None:
             table = model.enriched_terms(gene_sets)
-            table = table[(table["overlap"] > 1) & (table["pvalue"] <= alpha)]
+            table = table[(table["overlap"] > 1) & (table["qvalue"] <= alpha)]
             terms: dict[Any, list[str]] = {name: [] for name in clusters.index}
             for (name, term), q in table["qvalue"].items():
                 text = shorten(str(term).partition(" (GO:")[0], 48, placeholder="...")

@@ -2,7 +2,7 @@
 
 Usage: python -m tests.benchmarks.panels FOLDER_OF_PUBLIC_TABLES [SEED [PART ...]]
 
-The parts are transfer, shuffled, presence and speed.
+The parts are transfer, liver, shuffled, presence and speed.
 """
 
 import sys
@@ -18,11 +18,12 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skhetero import ISICClassifier
-from skhetero.datasets import load_gene_ontology
+from skhetero.datasets import load_gene_ontology, load_liver_proteomics
 
 N_RESAMPLES = 10
 
@@ -107,6 +108,20 @@ def transfer(X, y, genes, seed):
         print(f"{name:26}", *(part.round(3) for part in parts), flush=True)
 
 
+def liver(X, y, genes, seed):
+    """The bundled plasma table: one site, 48 samples, no significant protein."""
+    plasma = load_liver_proteomics(return_X_y=True)
+    folds = RepeatedStratifiedKFold(n_splits=6, n_repeats=3, random_state=seed)
+    models = {
+        "ISIC": panel(),
+        "logistic, top 20": logistic(SelectKBest(k=20)),
+        "logistic, all": logistic(),
+    }
+    for name, model in models.items():
+        areas = cross_val_score(model, *plasma, cv=folds, scoring="roc_auc")
+        print(f"Liver, {name:19}AUC {areas.mean():.2f}")
+
+
 def shuffled(X, y, genes, seed):
     rng = np.random.default_rng(seed)
     runs = [leave_cohorts_out(panel(), X, rng.permutation(y)).mean() for _ in range(20)]
@@ -155,7 +170,9 @@ def speed(X, y, genes, seed):
 if __name__ == "__main__":
     # Some proteins are never seen in two of the cohorts, which the baselines remark on.
     warnings.filterwarnings("ignore", module="sklearn")
-    parts = {part.__name__: part for part in (transfer, shuffled, presence, speed)}
+    parts = {
+        part.__name__: part for part in (transfer, liver, shuffled, presence, speed)
+    }
     data, seed = read_alzheimer(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
     for name in sys.argv[3:] or parts:
         parts[name](*data, seed)
