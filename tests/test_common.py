@@ -396,7 +396,7 @@ def test_all_spellings_of_missing_agree_and_differ_from_zero(name, data):
             assert_same(outputs(fitted, other), expected)
     zeros = (
         outputs(make(name).fit(X, data.y), X.fillna(0))
-        if name != "FrozenPCALandscape"
+        if name not in ("FrozenPCALandscape", "FuzzyKNeighborsClassifier")
         else outputs(make(name).fit(X.fillna(0), data.y), X)
     )
     assert not np.allclose(zeros, expected, equal_nan=True)

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from .._core.estimator import TableTransformer
 from .._core.missing import to_numbers
@@ -14,10 +13,11 @@ from .._core.names import numbered
 from .._core.typing import TableLike
 from ..genesets import GeneOntology
 from ._distances import Clustering, correlations
-from ._genes import cluster_enrichment, column_genes
+from ._enrichment import EnrichedClustersMixin
+from ._genes import column_genes
 
 
-class KnowledgeAgglomeration(TableTransformer):
+class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
     """Cluster features by expression, by function in an ontology, or by both.
 
     The expression distance is 1 - |r|, within cohorts, on the samples that a pair
@@ -143,22 +143,3 @@ class KnowledgeAgglomeration(TableTransformer):
         standard = (values - self._moments.observed_mean) / self._moments.scale
         counts = ~np.isnan(standard) @ np.abs(self._signs)
         return self._output(divide(np.nan_to_num(standard) @ self._signs, counts), X)
-
-    def enriched_terms(self, gene_sets: Any = None) -> pd.DataFrame:
-        """Test each cluster for over-represented terms, against all the columns.
-
-        Clusters that were formed by the ontology are enriched by construction, so
-        their terms are descriptions and not findings.
-
-        Parameters
-        ----------
-        gene_sets : mapping of name to genes, default=None
-            By default, the ontology's terms with 3 to 200 measured genes.
-
-        Returns
-        -------
-        enrichment : DataFrame
-            The table of `overrepresentation`, indexed by cluster and set.
-        """
-        check_is_fitted(self)
-        return cluster_enrichment(self._members, self._genes, self.ontology, gene_sets)

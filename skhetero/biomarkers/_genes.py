@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._core.checks import examples
 from .._core.typing import Array
-from ..genesets import GeneOntology, overrepresentation
+from ..genesets import GeneOntology
 
 # For each column, its genes.
 Genes = Sequence[tuple[Hashable, ...]]
@@ -116,30 +116,3 @@ def functional_distances(ontology: GeneOntology, genes: Genes) -> Array:
     for _ in range(2):
         similarity = np.array([np.fmax.reduce(similarity[own]) for own in members]).T
     return np.clip(1 - similarity, 0, 1)
-
-
-def term_sets(ontology: GeneOntology, genes: Genes) -> dict[str, list[str]]:
-    """The terms that are neither too narrow to test nor too broad to mean much."""
-    return ontology.gene_sets(min_size=3, max_size=200, genes=distinct(genes))
-
-
-def enrichment(members: Array, genes: Genes, gene_sets: Any) -> pd.DataFrame:
-    """Over-representation among some columns, against all that were measured."""
-    own = distinct([genes[j] for j in members])
-    return overrepresentation(own, gene_sets, background=distinct(genes))
-
-
-def cluster_enrichment(
-    clusters: Mapping[Hashable, Array],
-    genes: Genes,
-    ontology: GeneOntology | None,
-    gene_sets: Any,
-) -> pd.DataFrame:
-    """For each cluster, the sets that hold any of its genes."""
-    if gene_sets is None:
-        if ontology is None:
-            raise ValueError("There is no ontology. Fit with one, or pass gene_sets.")
-        gene_sets = term_sets(ontology, genes)
-    tables = {name: enrichment(own, genes, gene_sets) for name, own in clusters.items()}
-    table = pd.concat(tables, names=["cluster"])
-    return table[table["overlap"] > 0]

@@ -16,8 +16,9 @@ from .._core.typing import Array, Seed, TableLike
 from ..feature_selection._abundance import read_abundances
 from ..genesets import GeneOntology
 from ._distances import Clustering
+from ._enrichment import EnrichedClustersMixin, term_sets
 from ._expert import read_expert_groups
-from ._genes import GeneIndex, as_mapping, cluster_enrichment, column_genes, term_sets
+from ._genes import GeneIndex, as_mapping, column_genes
 from ._integration import BaseIntegration, Plan, held_out_evidence
 from ._planning import Planner, Screen
 from ._samples import Samples
@@ -54,7 +55,7 @@ def _hold_out(
     return results
 
 
-class ISICClassifier(BaseIntegration):
+class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
     """A short panel of proteins, chosen as clusters that classify well together.
 
     It finds the altered proteins as `AbundanceSelector` does, clusters them as
@@ -303,25 +304,6 @@ class ISICClassifier(BaseIntegration):
             names = np.array([f"cluster{k}" for k in labels])
             self.leaves_ = pd.Series(names, proteins[leaves], name="cluster")
             self._members = {name: leaves[names == name] for name in plan.groups}
-
-    def enriched_terms(self, gene_sets: Any = None) -> pd.DataFrame:
-        """Test each cluster for over-represented terms, against all the proteins.
-
-        Clusters that were formed by the ontology are enriched by construction, so
-        their terms are descriptions and not findings.
-
-        Parameters
-        ----------
-        gene_sets : mapping of name to genes, default=None
-            By default, the ontology's terms with 3 to 200 measured genes.
-
-        Returns
-        -------
-        enrichment : DataFrame
-            The table of `overrepresentation`, indexed by cluster and set.
-        """
-        check_is_fitted(self)
-        return cluster_enrichment(self._members, self._genes, self.ontology, gene_sets)
 
     def transfer(
         self,

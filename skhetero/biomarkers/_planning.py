@@ -10,7 +10,8 @@ from scipy.optimize import linear_sum_assignment
 from .._core.typing import Array
 from ..feature_selection._abundance_tests import Evidence, strength
 from ._distances import Clustering
-from ._genes import GeneIndex, Genes, enrichment
+from ._enrichment import enrichment
+from ._genes import GeneIndex, Genes
 from ._integration import Plan
 from ._references import References, choose_references
 from ._samples import Samples

@@ -125,7 +125,7 @@ class FoldChangeDisplay(Display):
         label_ticks(ax.yaxis, own.index.get_level_values(-1))
         ax.set(xlabel="log fold change", ylim=(len(own) - 0.5, -0.5))
         ax.set_title(literal(self.title))
-        side.set(xlabel="change in\nshare detected", xlim=(-1, 1))
+        side.set(xlabel="change in detection", xlim=(-1, 1), xticks=[-0.5, 0, 0.5])
         side.tick_params(labelleft=False)
         for panel in (ax, side):
             panel.axvline(0, color="black", linewidth=0.8)
