@@ -1,14 +1,10 @@
 """The ten promises, for every estimator that discovery finds."""
 
-import importlib
-import inspect
 import os
 import pickle
-import pkgutil
 import subprocess
 import sys
 import warnings
-from collections import namedtuple
 
 import joblib
 import matplotlib.pyplot as plt
@@ -16,128 +12,48 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn import config_context
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    StratifiedKFold,
+    cross_val_score,
+)
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skhetero
-from skhetero import plotting
-
-
-def discover():
-    found = {}
-    for package in pkgutil.iter_modules(skhetero.__path__):
-        if package.ispkg and not package.name.startswith("_"):
-            module = importlib.import_module(f"skhetero.{package.name}")
-            for name in module.__all__:
-                member = getattr(module, name)
-                if inspect.isclass(member) and issubclass(member, BaseEstimator):
-                    found[name] = member
-    return found
-
-
-CLASSES = discover()
-# Every way that columns are named here and in scikit-learn's checks.
-PREFIXES = ("g", "x", "col", "col_", "var")
-GENE_SETS = {
-    name: [f"{prefix}{j}" for prefix in PREFIXES for j in js] + [70 - j for j in js]
-    for name, js in {"even": (0, 2, 4, 6), "odd": (1, 3, 5, 7)}.items()
-}
-# Arguments with no default. The tiniest tables have one column, so one gene must do.
-REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
-# Settings that only shorten a search, or that make a tiny table's result say something.
-SETTINGS = {
-    "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
-    "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
-}
-# Steps whose output is a table like their input, which the next step displays.
-WITHOUT_DISPLAY = {
-    "AbundanceSelector",
-    "FuzzyKNeighborsClassifier",
-    "GeneSetScorer",
-    "CohortScaler",
-    "GeneAggregator",
-    "HousekeepingRankNormalizer",
-    "RankSumSelector",
-    "RegularizedEMImputer",
-}
-DISPLAYS = {
-    "BayesianIntegrationClassifier": plotting.ClusterDendrogramDisplay,
-    "ISICClassifier": plotting.ClusterDendrogramDisplay,
-    "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
-    "BUFAMAssociator": plotting.AssociationDisplay,
-    "FrozenPCALandscape": plotting.LandscapeDisplay,
-    "RDNModuleFinder": plotting.ModuleNetworkDisplay,
-    "SMOMKLClassifier": plotting.KernelWeightsDisplay,
-    "SMOMKLClassifierCV": plotting.KernelWeightsDisplay,
-    "SparseKMeansSubtyper": plotting.GapDisplay,
-}
-METHODS = (
-    "transform",
-    "predict",
-    "predict_proba",
-    "decision_function",
-    "score_samples",
+from tests.estimators import (
+    CLASSES,
+    DISPLAYS,
+    METHODS,
+    REQUIRED,
+    WITHOUT_DISPLAY,
+    Data,
+    assert_same,
+    every,
+    is_density,
+    make,
+    make_data,
+    names_with,
+    outputs,
+    transformers,
+    with_classifier,
 )
 
-
-def make(name, **params):
-    estimator = CLASSES[name](**REQUIRED.get(name, {}), **SETTINGS.get(name, {}))
-    known = estimator.get_params()
-    wanted = {"random_state": 0, **params}
-    return estimator.set_params(**{k: v for k, v in wanted.items() if k in known})
-
-
-def names_with(*attributes):
-    return [n for n in CLASSES if all(hasattr(make(n), a) for a in attributes)]
-
-
-every = pytest.mark.parametrize("name", CLASSES)
-transformers = pytest.mark.parametrize("name", names_with("transform"))
-Data = namedtuple("Data", "X y")
-
-
-def make_data(n=90, p=12, seed=0, signal=2.5):
-    rng = np.random.default_rng(seed)
-    y = np.arange(n) % 2
-    values = rng.normal(size=(n, p)) + signal * y[:, None] * (-1) ** np.arange(p)
-    index = pd.MultiIndex.from_arrays(
-        [np.array(["a", "b", "c"])[np.arange(n) * 3 // n], [f"s{i}" for i in range(n)]],
-        names=["cohort", "sample"],
-    )
-    return Data(pd.DataFrame(values, index, [f"g{j}" for j in range(p)]), y)
+predictive = pytest.mark.parametrize(
+    "name", [name for name in CLASSES if not is_density(make(name))]
+)
 
 
 @pytest.fixture
 def data():
     return make_data()
-
-
-def outputs(estimator, X):
-    """The results of every method that answers row by row, side by side."""
-    results = [getattr(estimator, m)(X) for m in METHODS if hasattr(estimator, m)]
-    return np.column_stack([np.asarray(result, float) for result in results])
-
-
-def with_classifier(estimator):
-    if is_classifier(estimator):
-        return make_pipeline(estimator)
-    return make_pipeline(
-        estimator, SimpleImputer(keep_empty_features=True), LogisticRegression()
-    )
-
-
-def assert_same(a, b):
-    assert_allclose(a, b, rtol=1e-7, atol=1e-9)
 
 
 # 1. scikit-learn's conventions
@@ -176,7 +92,9 @@ def test_sklearn_checks_outside_the_suite(name, check):
 @every
 def test_sklearn_column_name_check_fails_only_by_accepting_reordered_columns(name):
     # The one exemption: promise 3 replaces this check's demand for an error.
-    with pytest.raises(AssertionError, match=r"(transform|predict) did not raise"):
+    with pytest.raises(
+        AssertionError, match=r"(transform|predict|score) did not raise"
+    ):
         estimator_checks.check_dataframe_column_names_consistency(name, make(name))
 
 
@@ -217,7 +135,7 @@ def test_a_refit_forgets_the_first_fit(name, data):
     )
 
 
-@every
+@predictive
 def test_works_in_a_grid_search(name, data):
     pipeline = with_classifier(make(name))
     grid = {f"{pipeline.steps[0][0]}__min_coverage": [0.4, 0.6]}
@@ -232,6 +150,20 @@ def test_works_in_a_grid_search(name, data):
         .best_score_
         > 0.9
     )
+
+
+@pytest.mark.parametrize("name", [name for name in CLASSES if is_density(make(name))])
+def test_a_density_works_in_a_grid_search(name, data):
+    folds = KFold(3, shuffle=True, random_state=0)
+    search = GridSearchCV(make(name), {"min_coverage": [0.4, 0.6]}, cv=folds).fit(
+        data.X
+    )
+    scores = [
+        make(name).fit(data.X.iloc[train]).score(data.X.iloc[test])
+        for train, test in folds.split(data.X)
+    ]
+    assert_same(search.best_score_, np.mean(scores))
+    assert np.isfinite(scores).all()
 
 
 @transformers
@@ -348,7 +280,7 @@ def test_one_row_equals_that_row_in_a_batch(name, data):
 # 5. Everything is learned in fit
 
 
-@every
+@predictive
 def test_noise_scores_chance(name):
     scores = [
         cross_val_score(
@@ -410,7 +342,8 @@ def test_constant_empty_and_tied_columns(name, data):
     # At most the empty column itself, or its module, has no result.
     assert (~np.isfinite(result)).any(axis=0).sum() <= 1
     assert np.isfinite(result).all(axis=0).any()
-    assert with_classifier(make(name)).fit(X, data.y).score(X, data.y) > 0.9
+    if not is_density(fitted):
+        assert with_classifier(make(name)).fit(X, data.y).score(X, data.y) > 0.9
 
 
 # 7. Bad input

@@ -18,6 +18,8 @@ from .scales import recognise_scale
 from .typing import Array
 
 MAX_LEVELS = 100
+# What `distinct_values` gives for a column.
+Distinct = tuple[Array, list[Any]]
 
 
 class Kind(IntEnum):
@@ -69,9 +71,9 @@ def _is_identifier(n_levels: int, n_observed: int) -> bool:
     return n_levels > MAX_LEVELS or (n_levels >= 10 and 2 * n_levels > n_observed)
 
 
-def infer_type(column: pd.Series) -> FeatureType:
+def infer_type(column: pd.Series, distinct: Distinct | None = None) -> FeatureType:
     """The type of a column, from its dtype and values."""
-    codes, values = distinct_values(column)
+    codes, values = distinct or distinct_values(column)
     levels, declared = distinct_levels(values), _declared_order(column)
     if declared is not None:
         if len(levels) != 2:
@@ -141,12 +143,15 @@ def _observed_levels(column: pd.Series) -> list[Any]:
 
 
 def infer_types(
-    frame: pd.DataFrame, overrides: Mapping[Any, Any] | None, columns: pd.Index
+    frame: pd.DataFrame,
+    overrides: Mapping[Any, Any] | None,
+    columns: pd.Index,
+    seen: dict[Any, Distinct] | None = None,
 ) -> list[FeatureType]:
     """The type of every column of `frame`.
 
     Positions in `overrides` count in `columns`, which is what the caller sees: the
-    features and any cohort column.
+    features and any cohort column. `seen` collects what `encode` need not find again.
     """
     if not isinstance(overrides, Mapping | None):
         raise TypeError(
@@ -168,8 +173,13 @@ def infer_types(
         )
     for position in np.flatnonzero(numeric)[np.isnan(low)]:
         types[position] = _EMPTY
-    for position in np.flatnonzero(~numeric):
-        types[position] = infer_type(frame.iloc[:, position])
+    labels = frame.columns[~numeric].tolist()
+    for position, name in zip(np.flatnonzero(~numeric), labels, strict=True):
+        column = frame[name]
+        distinct = distinct_values(column)
+        types[position] = infer_type(column, distinct)
+        if seen is not None:
+            seen[name] = distinct
 
     overrides, among_numbers = overrides or {}, numeric.cumsum() - 1
     names = columns[[locate(columns, key, "feature_types") for key in overrides]]
@@ -179,8 +189,8 @@ def infer_types(
         if position < 0:
             continue
         if numeric[position]:
-            distinct = np.unique(values[:, among_numbers[position]])
-            observed = distinct[~np.isnan(distinct)].tolist()
+            unique = np.unique(values[:, among_numbers[position]])
+            observed = unique[~np.isnan(unique)].tolist()
         else:
             observed = _observed_levels(frame.iloc[:, position])
         types[position] = _declared_type(
@@ -222,7 +232,11 @@ def _level_numbers(values: Array, levels: tuple[Any, ...]) -> Array:
     return np.where(keys[nearest] == values, nearest, np.nan)
 
 
-def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
+def encode(
+    frame: pd.DataFrame,
+    types: list[FeatureType],
+    seen: dict[Any, Distinct] | None = None,
+) -> Array:
     """Numbers as they are and levels as 0, 1, ...; NaN where missing or unseen."""
     numeric = np.array(
         [t.kind == Kind.numeric and t.reason != _EMPTY.reason for t in types], bool
@@ -232,7 +246,10 @@ def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
     has_levels = np.array([bool(t.levels) for t in types], bool)
     numeric |= holds_numbers(frame) & has_levels
     encoded = np.full(frame.shape, np.nan, order="F")
-    encoded[:, numeric] = to_numbers(frame if numeric.all() else frame.loc[:, numeric])
+    if numeric.any():
+        encoded[:, numeric] = to_numbers(
+            frame if numeric.all() else frame.loc[:, numeric]
+        )
     unseen, alike = [], defaultdict(list)
     for position in np.flatnonzero(has_levels & numeric):
         alike[types[position].levels].append(position)
@@ -244,15 +261,16 @@ def encode(frame: pd.DataFrame, types: list[FeatureType]) -> Array:
             name = frame.columns[positions[i]]
             unseen += [(name, value) for value in np.unique(block[i, lost[i]]).tolist()]
         encoded[:, positions] = numbers.T
-    for position in np.flatnonzero(has_levels & ~numeric):
-        column = frame.iloc[:, position]
-        codes, values = distinct_values(column)
+    texts = np.flatnonzero(has_levels & ~numeric)
+    for position, name in zip(texts, frame.columns[texts].tolist(), strict=True):
+        codes, values = (seen or {}).get(name) or distinct_values(frame[name])
         feature = types[position]
         number = dict.fromkeys(map(level_key, feature.unassessed), np.nan)
         number |= {level_key(level): i for i, level in enumerate(feature.levels)}
+        keys = {level_key(value): value for value in values}
         lookup = [number.get(level_key(value), np.nan) for value in values]
         encoded[:, position] = np.array([*lookup, np.nan])[codes]
-        unseen += [(column.name, v) for v in values if level_key(v) not in number]
+        unseen += [(name, value) for key, value in keys.items() if key not in number]
     if unseen:
         warn(
             "Levels that fit did not see count as missing. As (column, value): "

@@ -47,8 +47,12 @@ def as_number(value: Any) -> float | None:
         return None
 
 
-def distinct_values(column: pd.Series) -> tuple[Array, list[Any]]:
-    """Each row's code, -1 where it is missing, and the value of each code."""
+def _factorize(column: pd.Series) -> tuple[Array, list[Any]]:
+    """Codes in order of appearance. A gap is -1, or the value None."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, used = pd.factorize(column.array.codes)
+        categories = [*column.dtype.categories.tolist(), None]
+        return codes, [categories[code] for code in used.tolist()]
     try:
         codes, uniques = pd.factorize(column)
     except TypeError:
@@ -57,10 +61,19 @@ def distinct_values(column: pd.Series) -> tuple[Array, list[Any]]:
             f"Column {column.name!r} holds {cell!r}, but each cell of the argument "
             "must be a string or a number."
         ) from None
-    values = uniques.tolist()
-    measured = np.array([not is_marker(value) for value in values], dtype=bool)
+    return codes, uniques.tolist()
+
+
+def distinct_values(column: pd.Series) -> tuple[Array, list[Any]]:
+    """Each row's code, -1 where it is missing, and the value of each code."""
+    codes, values = _factorize(column)
+    measured = np.array(
+        [v is not None and not is_marker(v) for v in values], dtype=bool
+    )
     if len(codes) > 2 and codes[1] == 1 and str(values[1]).startswith(GDC_HEADER_TAG):
         measured[0] = False
+    if measured.all():
+        return codes, values
     renumbered = np.where(measured, measured.cumsum() - 1, -1)
     return np.append(renumbered, -1)[codes], [
         value for value, keep in zip(values, measured, strict=True) if keep
@@ -70,7 +83,7 @@ def distinct_values(column: pd.Series) -> tuple[Array, list[Any]]:
 def holds_numbers(frame: pd.DataFrame) -> Array:
     """Which columns have a real or boolean dtype."""
     dtypes = frame.dtypes.to_numpy()
-    if len(dtypes) and (dtypes == dtypes[:1]).all():
+    if len(dtypes) and isinstance(dtypes[0], np.dtype) and (dtypes == dtypes[:1]).all():
         return np.full(len(dtypes), dtypes[0].kind in "biuf")
     return np.array([dtype.kind in "biuf" for dtype in dtypes], dtype=bool)
 

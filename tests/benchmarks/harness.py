@@ -14,6 +14,7 @@ import pandas as pd
 from tests.benchmarks.peers.timing import THREADS, best_time
 
 __all__ = [
+    "DATA",
     "JOBS",
     "PYTHON",
     "THREADS",
@@ -27,6 +28,8 @@ __all__ = [
 
 PEERS = Path(__file__).parent / "peers"
 HOME = Path(os.environ.get("SKHETERO_PEERS", Path.home() / ".cache" / "skhetero-peers"))
+# Public tables that may not be redistributed.
+DATA = Path(__file__).parents[3] / "shared" / "data"
 JOBS = {}
 
 

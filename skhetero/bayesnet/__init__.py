@@ -1,0 +1,6 @@
+"""Bayesian networks over clinical, genomic and environmental variables."""
+
+from ._classifier import BayesianNetworkClassifier
+from ._network import BayesianNetwork
+
+__all__ = ["BayesianNetwork", "BayesianNetworkClassifier"]

@@ -1,0 +1,130 @@
+"""Learning with gaps: search on completed data, and complete it from the graph found."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from .._core.typing import Array
+from ._data import Data, Gaps
+from ._score_cache import TOLERANCE, Problem, Rules, score_graph
+from ._steps import Model, Settings, fit_model, pose, search
+
+# Copies of the data are completed until they have this many samples in all.
+_COMPLETED_SAMPLES = 10_000
+_MAX_COPIES = 20
+_REGRESSION_ROUNDS = 4
+_POOLED_ROUNDS = 2
+
+
+def _fill_at_random(data: Data, missing: Array, rng: np.random.Generator) -> None:
+    """Fill gaps with observed values, from the same cohort where it has any."""
+    codes = data.cohort_codes
+    for cohort in np.unique(codes):
+        for node in np.flatnonzero(missing.any(axis=1)):
+            values, gaps = data.values[node], missing[node] & (codes == cohort)
+            donors = ~missing[node] & (codes == cohort)
+            donors = donors if donors.any() else ~missing[node]
+            values[gaps] = rng.choice(values[donors] if donors.any() else 1, gaps.sum())
+
+
+def _fill_by_regression(
+    data: Data,
+    missing: Array,
+    settings: Settings,
+    together: Array,
+    rng: np.random.Generator,
+) -> None:
+    """Chained equations: draw each variable given the few that predict it where it is seen.
+
+    From random fills, EM would never find the edges of a rarely measured variable.
+    """
+    nodes, incomplete = np.arange(len(missing)), missing.sum(axis=1) > 0
+    allowed = (together > 0) & incomplete[:, None] & (nodes[:, None] != nodes)
+    if data.cohort >= 0:
+        codes = data.cohort_codes
+        for cohort in np.unique(codes):
+            allowed[missing[:, codes == cohort].all(axis=1), data.cohort] = False
+    rules = Rules(np.where(allowed, 0, np.inf), np.zeros_like(allowed), len(nodes))
+    seen = replace(data, manipulated=missing | ~incomplete[:, None])
+    for _ in range(_REGRESSION_ROUNDS):
+        problem, predictors = pose(seen, settings, rules), np.zeros_like(allowed)
+        while (gains := score_graph(problem, predictors)[1]).max() > TOLERANCE:
+            predictors[nodes, gains.argmax(axis=1)] ^= gains.max(axis=1) > TOLERANCE
+        model = fit_model(seen, predictors, settings.prior)
+        for node in nodes[incomplete]:
+            gaps = missing[node]
+            data.values[node, gaps] = model.draw(node, data.values, rng)[gaps]
+
+
+def _rules_on_completed(
+    data: Data, rules: Rules, graph: Array, together: Array, n_samples: int
+) -> Rules:
+    """Keep edges from resting on imputed values alone.
+
+    Variables that are never observed together are not joined. An edge that bypasses a
+    variable can be judged only in the share of samples that have that variable, whose
+    noise the completed data magnifies. Its penalty is magnified to match.
+    """
+    share, linked = np.ones(graph.shape), graph | graph.T
+    for node in np.flatnonzero((together.diagonal() > 0) & (together.diagonal() < 1)):
+        around = np.ix_(linked[node], linked[node])
+        share[around] = np.minimum(share[around], together[node, node])
+    n_free = np.maximum(data.n_levels - 1, 1.0)
+    penalty = 0.5 * math.log(n_samples) * np.outer(n_free, n_free)
+    costs = (rules.costs + penalty) / share - penalty
+    return rules._replace(
+        costs=np.where((together > 0) | rules.required, costs, np.inf)
+    )
+
+
+def _em_steps(
+    data: Data,
+    gaps: Gaps,
+    graph: Array,
+    prior: float,
+    count: int,
+    rng: np.random.Generator,
+) -> Iterator[Model]:
+    for _ in range(count):
+        model = fit_model(data, graph, prior)
+        model.redraw(data, gaps, rng)
+        yield model
+
+
+def structural_em(
+    data: Data, settings: Settings, rng: np.random.Generator
+) -> tuple[Problem, Array, Model, int, bool]:
+    """The last completed data, the graph, its model, the rounds, and whether it settled."""
+    n_nodes, n_samples = data.values.shape
+    observed = (~data.missing).astype(np.float32)
+    together = (observed @ observed.T).astype(float) / n_samples
+    n_copies = min(math.ceil(_COMPLETED_SAMPLES / n_samples), _MAX_COPIES)
+    data = data.take(np.tile(np.arange(n_samples), n_copies), 1 / n_copies)
+    gaps, graph = Gaps(data), settings.rules.required
+    _fill_at_random(data, gaps.mask, rng)
+    _fill_by_regression(data, gaps.mask, settings, together, rng)
+    # Rough fills weaken a dependence in one cohort, which looks like the cohort's effect.
+    n_pooled = _POOLED_ROUNDS * (data.is_discrete and data.cohort >= 0)
+    for n_iter in range(1, settings.max_iter + 1):
+        rules = _rules_on_completed(data, settings.rules, graph, together, n_samples)
+        if pooled := n_iter <= min(n_pooled, settings.max_iter - 1):
+            rules.costs[~graph[:, data.cohort], data.cohort] = np.inf
+        problem = pose(data, settings, rules)
+        before = score_graph(problem, graph)[0].sum()
+        graph = search(problem, graph, settings.search, rng)
+        # Borderline edges come and go with the draws, for a small gain each.
+        gain = score_graph(problem, graph)[0].sum() - before
+        settled = n_iter > 1 and not pooled and gain < 1 + 0.05 * n_nodes
+        converged = settled or settings.search is None
+        # An EM step covers about the share of the way that is observed.
+        n_steps = min(math.ceil(5 / max(together[graph].min(initial=1), 0.01)), 100)
+        *_, model = _em_steps(data, gaps, graph, settings.prior, n_steps, rng)
+        if converged:
+            break
+    # The mean over many steps has little of the noise of the draws.
+    steps = _em_steps(data, gaps, graph, settings.prior, 2 * n_steps, rng)
+    for count, latest in enumerate(steps, 1):
+        model.approach(latest, 1 / count)  # type: ignore[arg-type]
+    return pose(data, settings, settings.rules), graph, model, n_iter, converged

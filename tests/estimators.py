@@ -1,0 +1,126 @@
+"""Every public estimator, found by discovery, and data to try them on."""
+
+import importlib
+import inspect
+import pkgutil
+from collections import namedtuple
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
+
+import skhetero
+from skhetero import plotting
+
+
+def discover():
+    found = {}
+    for package in pkgutil.iter_modules(skhetero.__path__):
+        if package.ispkg and not package.name.startswith("_"):
+            module = importlib.import_module(f"skhetero.{package.name}")
+            for name in module.__all__:
+                member = getattr(module, name)
+                if inspect.isclass(member) and issubclass(member, BaseEstimator):
+                    found[name] = member
+    return found
+
+
+CLASSES = discover()
+# Every way that columns are named here and in scikit-learn's checks.
+PREFIXES = ("g", "x", "col", "col_", "var")
+GENE_SETS = {
+    name: [f"{prefix}{j}" for prefix in PREFIXES for j in js] + [70 - j for j in js]
+    for name, js in {"even": (0, 2, 4, 6), "odd": (1, 3, 5, 7)}.items()
+}
+# Arguments with no default. The tiniest tables have one column, so one gene must do.
+REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
+# Settings that only shorten a search, or that make a tiny table's result say something.
+SETTINGS = {
+    "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
+    "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
+}
+# Steps whose output is a table like their input, which the next step displays.
+WITHOUT_DISPLAY = {
+    "AbundanceSelector",
+    "FuzzyKNeighborsClassifier",
+    "GeneSetScorer",
+    "CohortScaler",
+    "GeneAggregator",
+    "HousekeepingRankNormalizer",
+    "RankSumSelector",
+    "RegularizedEMImputer",
+}
+DISPLAYS = {
+    "BayesianIntegrationClassifier": plotting.ClusterDendrogramDisplay,
+    "ISICClassifier": plotting.ClusterDendrogramDisplay,
+    "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
+    "BUFAMAssociator": plotting.AssociationDisplay,
+    "FrozenPCALandscape": plotting.LandscapeDisplay,
+    "RDNModuleFinder": plotting.ModuleNetworkDisplay,
+    "SMOMKLClassifier": plotting.KernelWeightsDisplay,
+    "SMOMKLClassifierCV": plotting.KernelWeightsDisplay,
+    "SparseKMeansSubtyper": plotting.GapDisplay,
+}
+METHODS = (
+    "transform",
+    "predict",
+    "predict_proba",
+    "decision_function",
+    "score_samples",
+)
+
+
+def make(name, **params):
+    estimator = CLASSES[name](**REQUIRED.get(name, {}), **SETTINGS.get(name, {}))
+    known = estimator.get_params()
+    wanted = {"random_state": 0, **params}
+    return estimator.set_params(**{k: v for k, v in wanted.items() if k in known})
+
+
+def names_with(*attributes):
+    return [n for n in CLASSES if all(hasattr(make(n), a) for a in attributes)]
+
+
+every = pytest.mark.parametrize("name", CLASSES)
+transformers = pytest.mark.parametrize("name", names_with("transform"))
+Data = namedtuple("Data", "X y")
+
+
+def make_data(n=90, p=12, seed=0, signal=2.5):
+    rng = np.random.default_rng(seed)
+    y = np.arange(n) % 2
+    values = rng.normal(size=(n, p)) + signal * y[:, None] * (-1) ** np.arange(p)
+    index = pd.MultiIndex.from_arrays(
+        [np.array(["a", "b", "c"])[np.arange(n) * 3 // n], [f"s{i}" for i in range(n)]],
+        names=["cohort", "sample"],
+    )
+    return Data(pd.DataFrame(values, index, [f"g{j}" for j in range(p)]), y)
+
+
+def outputs(estimator, X):
+    """The results of every method that answers row by row, side by side."""
+    results = [getattr(estimator, m)(X) for m in METHODS if hasattr(estimator, m)]
+    return np.column_stack([np.asarray(result, float) for result in results])
+
+
+def is_density(estimator):
+    """Whether it models X alone, so that its score is a log likelihood."""
+    return get_tags(estimator).estimator_type == "density_estimator"
+
+
+def with_classifier(estimator):
+    if is_classifier(estimator):
+        return make_pipeline(estimator)
+    return make_pipeline(
+        estimator, SimpleImputer(keep_empty_features=True), LogisticRegression()
+    )
+
+
+def assert_same(a, b):
+    assert_allclose(a, b, rtol=1e-7, atol=1e-9)
