@@ -87,3 +87,24 @@ def plain_cpdag(graph):
 def cpdag_distance(first, second):
     """The pairs of nodes that two CPDAGs join differently."""
     return len({frozenset(edge) for edge in set(first.edges) ^ set(second.edges)})
+
+
+def random_dag(size, rng, density=0.5):
+    """Nodes v0, v1, ..., in which edges follow a random order."""
+    names = [f"v{j}" for j in range(size)]
+    graph = nx.empty_graph(names, create_using=nx.DiGraph)
+    order = rng.permutation(names).tolist()
+    graph.add_edges_from(e for e in combinations(order, 2) if rng.random() < density)
+    return graph
+
+
+def random_table(graph, n, rng, gaussian=False):
+    """Linear effects plus noise; unless Gaussian, cut into levels 0, 1 and perhaps 2."""
+    columns = {}
+    for node in nx.topological_sort(graph):
+        values = rng.normal(size=n)
+        for parent in graph.pred[node]:
+            values += rng.choice([-1, 1]) * rng.uniform(0.4, 1.2) * columns[parent]
+        cuts = np.quantile(values, rng.permutation([0.3, 0.7])[: rng.integers(1, 3)])
+        columns[node] = values if gaussian else (values[:, None] > cuts).sum(axis=1)
+    return pd.DataFrame(columns)[list(graph)]

@@ -1,6 +1,5 @@
 """What the network and its classifier share: parameters, fitting, and questions."""
 
-import math
 import os
 from collections.abc import Hashable, Mapping
 from functools import partial
@@ -33,11 +32,9 @@ from ._edges import edge_table, named_graphs
 from ._graphs import parent_lists, reachable
 from ._knowledge import make_rules, read_interventions
 from ._learn import learn_resampled
-from ._score_cache import check_cache_fits
+from ._score_cache import check_cache_fits, edge_penalty
 from ._steps import Settings
 from ._variables import Variables, count_whole_numbers_as_levels
-
-_EXPECTED_NEIGHBOURS = 4
 
 SHARED_DOC = """Parameters
     ----------
@@ -205,8 +202,7 @@ class BaseNetwork(TableEstimator):
     def _settings(self, data: Data) -> Settings:
         variables, penalty = self._variables, self.edge_penalty
         if penalty == "auto":
-            n_others = variables.varies.sum() - 1
-            penalty = math.log(max(n_others / _EXPECTED_NEIGHBOURS - 1, 1))
+            penalty = edge_penalty(variables.varies.sum())
         rules = make_rules(
             variables.names,
             variables.varies,

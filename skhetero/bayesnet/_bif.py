@@ -25,7 +25,7 @@ def _words(labels: list[Any], *, may_be_integers: bool) -> list[str]:
     for text in texts:
         word = text
         if not is_word(text) or text in words:
-            spelled = text.translate(str.maketrans(_SIGNS))
+            spelled = re.sub(r"\B-|-$", "_neg_", text).translate(str.maketrans(_SIGNS))
             word = re.sub(r"\W+", "_", spelled, flags=re.ASCII).strip("_")
             word = word if is_word(word) else f"_{word}"
             while word in taken:

@@ -76,8 +76,11 @@ def _bic(variance: float, n_rows: float, n_coefficients: float) -> float:
     # With as many coefficients as rows, any node fits exactly.
     if n_coefficients > max(n_rows / 2, 1.0):
         return -np.inf
-    spread = math.log(2 * math.pi * max(variance, MIN_VARIANCE)) + 1
-    return -0.5 * (n_rows * spread + math.log(max(n_rows, 1.0)) * (n_coefficients + 1))
+    # The likelihood is at the unbiased variance, which is the one that the model keeps.
+    n_free = max(n_rows - n_coefficients, 1.0)
+    variance = max(variance * n_rows / n_free, MIN_VARIANCE)
+    deviance = n_rows * math.log(2 * math.pi * variance) + n_free
+    return -0.5 * (deviance + math.log(max(n_rows, 1.0)) * (n_coefficients + 1))
 
 
 @subroutine

@@ -134,4 +134,5 @@ class BayesianNetwork(DensityMixin, BaseNetwork):
         X.columns = variables.names
         if self._cohort_node < 0:
             return X
-        return X.set_index(COHORT_LEVEL, append=True).swaplevel()
+        labels = X.pop(COHORT_LEVEL).astype(object)
+        return X.set_index([labels, X.index])

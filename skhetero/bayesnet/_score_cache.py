@@ -1,5 +1,6 @@
 """The cache that all searches share: a family's score, and each change of one parent."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ class Rules(NamedTuple):
     costs: Array
     required: Array
     max_parents: int
+
+
+def edge_penalty(n_nodes: int) -> float:
+    """Minus the log prior odds of an edge, if a node expects four neighbours."""
+    return math.log(max((n_nodes - 1) / 4 - 1, 1))
 
 
 class Cache(NamedTuple):

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._core.missing import row_patterns
 from .._core.typing import Array
 from ._data import Data, Gaps
-from ._score_cache import TOLERANCE, Problem, Rules, score_graph
+from ._score_cache import TOLERANCE, Problem, Rules, edge_penalty, score_graph
 from ._steps import Model, Settings, fit_model, pose, search
 
 # Copies of the data are completed until they have this many samples in all.
 _COMPLETED_SAMPLES = 10_000
 _MAX_COPIES = 20
 _REGRESSION_ROUNDS = 4
+_MAX_PATTERNS = 32
 _POOLED_ROUNDS = 2
 
 
@@ -29,6 +31,17 @@ def _fill_at_random(data: Data, missing: Array, rng: np.random.Generator) -> Non
             values[gaps] = rng.choice(values[donors] if donors.any() else 1, gaps.sum())
 
 
+def _rarely_measured(missing: Array) -> Array:
+    """The variables with many gaps. Each pattern of gaps costs a pass over the data."""
+    nodes, rare = (
+        np.flatnonzero(missing.mean(axis=1) > 0.25),
+        np.zeros(len(missing), bool),
+    )
+    for alike in sorted(row_patterns(missing[nodes]), key=len)[-_MAX_PATTERNS:]:
+        rare[nodes[alike]] = True
+    return rare
+
+
 def _fill_by_regression(
     data: Data,
     missing: Array,
@@ -36,24 +49,27 @@ def _fill_by_regression(
     together: Array,
     rng: np.random.Generator,
 ) -> None:
-    """Chained equations: draw each variable given the few that predict it where it is seen.
+    """Chained equations: draw a variable given the few that predict it where it is seen.
 
     From random fills, EM would never find the edges of a rarely measured variable.
     """
-    nodes, incomplete = np.arange(len(missing)), missing.sum(axis=1) > 0
-    allowed = (together > 0) & incomplete[:, None] & (nodes[:, None] != nodes)
+    nodes, rare = np.arange(len(missing)), _rarely_measured(missing)
+    if not rare.any():
+        return
+    allowed = (together > 0) & rare[:, None] & (nodes[:, None] != nodes)
     if data.cohort >= 0:
         codes = data.cohort_codes
         for cohort in np.unique(codes):
             allowed[missing[:, codes == cohort].all(axis=1), data.cohort] = False
-    rules = Rules(np.where(allowed, 0, np.inf), np.zeros_like(allowed), len(nodes))
-    seen = replace(data, manipulated=missing | ~incomplete[:, None])
+    costs = np.where(allowed, edge_penalty(len(nodes)), np.inf)
+    rules = Rules(costs, np.zeros_like(allowed), len(nodes))
+    seen = replace(data, manipulated=missing | ~rare[:, None])
     for _ in range(_REGRESSION_ROUNDS):
         problem, predictors = pose(seen, settings, rules), np.zeros_like(allowed)
         while (gains := score_graph(problem, predictors)[1]).max() > TOLERANCE:
             predictors[nodes, gains.argmax(axis=1)] ^= gains.max(axis=1) > TOLERANCE
         model = fit_model(seen, predictors, settings.prior)
-        for node in nodes[incomplete]:
+        for node in nodes[rare]:
             gaps = missing[node]
             data.values[node, gaps] = model.draw(node, data.values, rng)[gaps]
 
