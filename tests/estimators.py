@@ -57,6 +57,8 @@ WITHOUT_DISPLAY = {
     "RegularizedEMImputer",
 }
 DISPLAYS = {
+    "BayesianNetwork": plotting.BayesianNetworkDisplay,
+    "BayesianNetworkClassifier": plotting.BayesianNetworkDisplay,
     "BayesianIntegrationClassifier": plotting.ClusterDendrogramDisplay,
     "ISICClassifier": plotting.ClusterDendrogramDisplay,
     "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,

@@ -2,6 +2,7 @@
 
 from ._association import AssociationDisplay
 from ._availability import AvailabilityDisplay
+from ._bayesian_network import BayesianNetworkDisplay
 from ._cluster_dendrogram import ClusterDendrogramDisplay
 from ._cohort_performance import CohortPerformanceDisplay
 from ._enrichment import EnrichmentDisplay, RunningSumDisplay
@@ -17,6 +18,7 @@ from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 __all__ = [
     "AssociationDisplay",
     "AvailabilityDisplay",
+    "BayesianNetworkDisplay",
     "ClusterDendrogramDisplay",
     "CohortForestDisplay",
     "CohortPerformanceDisplay",
