@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._core.bins import cut_points, intervals
 from .._core.checks import examples
 from .._core.feature_types import FeatureType, Kind, encode
 from .._core.levels import level_key
@@ -37,15 +38,6 @@ def count_whole_numbers_as_levels(
                     Kind.ordinal, whole, "few whole numbers"
                 )
     return types
-
-
-def _cut_points(values: Array, n_bins: int) -> Array:
-    """Upper ends of bins of about equal size. Tied values stay together."""
-    below_top = values[values < values.max(initial=-np.inf)]
-    if not len(below_top):
-        return np.empty(0)
-    cuts = np.quantile(values, np.arange(1, n_bins) / n_bins, method="inverted_cdf")
-    return np.unique(np.minimum(cuts, below_top.max()))
 
 
 @dataclass
@@ -95,14 +87,13 @@ class Variables:
                 scales[node] = values.std() if varies[node] else 0
                 continue
             cuts = own.cuts[node] = (
-                _cut_points(values, n_bins) if varies[node] else values[:0]
+                cut_points(values, n_bins) if varies[node] else values[:0]
             )
             bins = np.searchsorted(cuts, values)
             own.medians[node] = np.array(
                 [np.median(values[bins == k]) for k in range(len(cuts) + 1)]
             )
-            ends = [-np.inf, *cuts.tolist(), np.inf]
-            levels[node] = list(map(pd.Interval, ends[:-1], ends[1:]))
+            levels[node] = intervals(cuts)
         return own
 
     @property

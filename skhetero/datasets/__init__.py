@@ -6,6 +6,7 @@ from ._bundled import (
     load_liver_proteomics,
     load_rotterdam_gbsg,
 )
+from ._epistasis import make_epistasis
 from ._gene_ontology import load_gene_ontology
 from ._simulated import make_cohorts, make_multiomics
 
@@ -16,5 +17,6 @@ __all__ = [
     "load_liver_proteomics",
     "load_rotterdam_gbsg",
     "make_cohorts",
+    "make_epistasis",
     "make_multiomics",
 ]

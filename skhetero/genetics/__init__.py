@@ -1,0 +1,3 @@
+"""SNP interactions and methylation models."""
+
+__all__: list[str] = []
