@@ -314,3 +314,18 @@ def test_pooling_reverses_esr1_with_aurka(public_data):
     )
     assert within < -10
     assert pooled > 10
+
+
+@pytest.mark.parametrize("keep", ["all", "significant"])
+def test_min_effect_drops_pairs_and_keeps_their_part_in_the_qvalues(keep):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 60)) + 0.5 * rng.normal(size=(300, 1))
+    X[rng.random(X.shape) < np.linspace(0, 0.7, 60)] = np.nan
+    whole, strong = (
+        BUFAMAssociator(min_effect=least, keep=keep).fit(X) for least in (0, 0.25)
+    )
+    expected = whole.associations_.query("abs(effect) >= 0.25").reset_index(drop=True)
+    assert 50 < len(expected) < len(whole.associations_) - 50
+    assert strong.n_tests_ == whole.n_tests_
+    pd.testing.assert_frame_equal(strong.associations_, expected, rtol=0.003, atol=0)
+    assert (strong.associations_["qvalue"] >= expected["qvalue"] * (1 - 1e-12)).all()

@@ -1,5 +1,6 @@
 """Chunked work under joblib, with progress."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
@@ -35,6 +37,29 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def _n_workers(n_jobs: int | None) -> int:
+    """`n_jobs`, but no more than this worker's share inside other parallel work."""
+    wanted = effective_n_jobs(n_jobs)
+    if wanted > 1 and get_active_backend()[0].nesting_level:
+        # joblib gives each of its worker processes this many cores.
+        return min(wanted, int(os.environ.get("NUMBA_NUM_THREADS", 1)))
+    return wanted
+
+
+class _SentOnce:
+    """A function with its data. joblib sends an argument to Dask once if it is large."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function = function
+
+    def __sizeof__(self) -> int:
+        return 2**16
+
+
+def _call(shared: _SentOnce, task: Any) -> Any:
+    return shared.function(task)
+
+
 def map_chunks(
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
@@ -49,10 +74,11 @@ def map_chunks(
     same on any number of threads or processes. `progress` titles a bar.
     """
     with ExitStack() as stack:
-        if len(tasks) > 1 and effective_n_jobs(n_jobs) > 1:
+        if len(tasks) > 1 and (n_workers := _n_workers(n_jobs)) > 1:
             stack.enter_context(one_blas_thread())
-            pool = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
-            results = pool(delayed(function)(task) for task in tasks)
+            pool = Parallel(n_jobs=n_workers, prefer="threads", return_as="generator")
+            shared = _SentOnce(function)
+            results = pool(delayed(_call)(shared, task) for task in tasks)
         else:
             results = map(function, tasks)
         if progress is not None:

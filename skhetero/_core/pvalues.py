@@ -35,9 +35,10 @@ def z_to_pvalue(z: Array) -> Array:
     return special.erfc(np.abs(z) / np.sqrt(2))
 
 
-def sorted_qvalues(pvalues: Array, n_tests: int) -> Array:
+def sorted_qvalues(pvalues: Array, n_tests: int, ranks: Array | None = None) -> Array:
     """Benjamini-Hochberg q-values of the smallest of `n_tests` p-values, ascending."""
-    adjusted = pvalues * n_tests / np.arange(1, len(pvalues) + 1)
+    ranks = np.arange(1, len(pvalues) + 1) if ranks is None else ranks
+    adjusted = pvalues * n_tests / ranks
     return np.minimum(np.minimum.accumulate(adjusted[::-1])[::-1], 1.0)
 
 

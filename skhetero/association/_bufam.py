@@ -21,7 +21,7 @@ from .._core.typing import Array, Seed, TableLike
 from ._scan import BYTES_PER_PAIR, Scan, scan_pairs
 from ._variables import Variables
 
-_KEEP_ALL_PAIRS = 4_500_000
+KEEP_ALL_FEATURES = 3000
 _TEST_NAMES = {
     (Kind.numeric, Kind.numeric): "spearman",
     (Kind.numeric, Kind.ordinal): "spearman",
@@ -68,6 +68,9 @@ class BUFAMAssociator(TableSelector):
         For `null="bootstrap"` and for `tests`.
     alpha : float, default=0.01
         The false discovery rate (Benjamini-Hochberg).
+    min_effect : float, default=0.0
+        Pairs with a smaller absolute effect are neither stored nor used to select. They
+        still count in the q-values, which can then be up to 0.3% too large.
     min_samples : int, default=10
         A pair with fewer shared samples is not tested. It is lowered to the
         number of rows of a smaller table.
@@ -139,6 +142,7 @@ class BUFAMAssociator(TableSelector):
         null: str = "auto",
         n_resamples: int = 1000,
         alpha: float = 0.01,
+        min_effect: float = 0.0,
         min_samples: int = 10,
         pairs: str = "auto",
         keep: str = "auto",
@@ -158,6 +162,7 @@ class BUFAMAssociator(TableSelector):
         self.null = null
         self.n_resamples = n_resamples
         self.alpha = alpha
+        self.min_effect = min_effect
         self.min_samples = min_samples
         self.pairs = pairs
         self.keep = keep
@@ -189,6 +194,7 @@ class BUFAMAssociator(TableSelector):
         check_option("pairs", self.pairs, ["auto", "all", "target"])
         check_option("keep", self.keep, ["auto", "all", "significant"])
         check_number("n_resamples", self.n_resamples, 10, integer=True)
+        check_number("min_effect", self.min_effect, 0, 1)
         check_number("min_samples", self.min_samples, 2, integer=True)
         statistics = self._custom_statistics()
         table = self._read_training(X, min_samples=2)
@@ -213,6 +219,7 @@ class BUFAMAssociator(TableSelector):
             features,
             variables.target,
             max_qvalue=1.0 if keep_all else self.alpha,
+            min_effect=self.min_effect,
             n_jobs=self.n_jobs,
             verbose=self.verbose,
         )
@@ -262,7 +269,7 @@ class BUFAMAssociator(TableSelector):
 
     def _keeps_all(self, n_pairs: int) -> bool:
         if self.keep != "all":
-            return self.keep == "auto" and n_pairs <= _KEEP_ALL_PAIRS
+            return self.keep == "auto" and 2 * n_pairs <= KEEP_ALL_FEATURES**2
         job = f"A table of {n_pairs:,} pairs"
         check_memory(n_pairs * BYTES_PER_PAIR, job, "Use keep='significant'.")
         return True

@@ -18,7 +18,7 @@ from .._core.feature_types import Kind, encode
 from .._core.names import as_list, locate
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
-from ._bufam import BUFAMAssociator
+from ._bufam import KEEP_ALL_FEATURES, BUFAMAssociator
 from ._communities import Edges, find_communities, modularity
 from ._module_scores import ModuleScorer, align_signs
 from ._paths import strongest_paths
@@ -46,7 +46,8 @@ class RDNModuleFinder(TableTransformer):
         Girvan-Newman is the method of Chen et al. (2016). On the dense networks
         of large cohorts it tends to give one module and many singletons.
     min_effect : float, default=0.0
-        The least absolute effect of an edge.
+        The least absolute effect of an edge. Past 3,000 features, the associator
+        stores no weaker pair either.
     resolution : float, default=1.0
         Higher values give smaller modules.
     min_coverage : float, default=0.5
@@ -206,6 +207,8 @@ class RDNModuleFinder(TableTransformer):
             BUFAMAssociator() if self.associator is None else clone(self.associator)
         )
         own_seed = associator.random_state
+        if X.shape[1] > KEEP_ALL_FEATURES and associator.min_effect == 0:
+            associator.set_params(min_effect=self.min_effect)
         return associator.set_params(
             pairs="all",
             random_state=seed if own_seed is None else own_seed,

@@ -48,7 +48,11 @@ class Retest:
             )
         values = variables.encode(whole, y)
         return cls(
-            associator, min_effect, whole, values, variables.encode_covariates(whole)
+            associator,
+            max(min_effect, associator.min_effect),
+            whole,
+            values,
+            variables.encode_covariates(whole),
         )
 
     def cohorts(self, cohort: Hashable) -> Cohorts:
