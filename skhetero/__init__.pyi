@@ -15,6 +15,7 @@ from .association import BUFAMAssociator as BUFAMAssociator
 from .association import RDNModuleFinder as RDNModuleFinder
 from .bayesnet import BayesianNetwork as BayesianNetwork
 from .bayesnet import BayesianNetworkClassifier as BayesianNetworkClassifier
+from .bayesnet import DynamicBayesianNetwork as DynamicBayesianNetwork
 from .biomarkers import BayesianIntegrationClassifier as BayesianIntegrationClassifier
 from .biomarkers import FuzzyKNeighborsClassifier as FuzzyKNeighborsClassifier
 from .biomarkers import ISICClassifier as ISICClassifier

@@ -42,6 +42,7 @@ GENE_SETS = {
 REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
 # Settings that only shorten a search, or that make a tiny table's result say something.
 SETTINGS = {
+    "DynamicBayesianNetwork": {"n_bootstraps": 2},
     "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
 }
@@ -59,6 +60,7 @@ WITHOUT_DISPLAY = {
 DISPLAYS = {
     "BayesianNetwork": plotting.BayesianNetworkDisplay,
     "BayesianNetworkClassifier": plotting.BayesianNetworkDisplay,
+    "DynamicBayesianNetwork": plotting.BayesianNetworkDisplay,
     "BayesianIntegrationClassifier": plotting.ClusterDendrogramDisplay,
     "ISICClassifier": plotting.ClusterDendrogramDisplay,
     "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
@@ -68,6 +70,18 @@ DISPLAYS = {
     "SMOMKLClassifier": plotting.KernelWeightsDisplay,
     "SMOMKLClassifierCV": plotting.KernelWeightsDisplay,
     "SparseKMeansSubtyper": plotting.GapDisplay,
+}
+# Promises that cannot hold, by check or test. Each must fail, and says why.
+_IN_SERIES = (
+    "A row's score depends on the rows before it in its series. "
+    "test_dynamic_network.py holds the promise for whole series and labelled times."
+)
+EXEMPTIONS = {
+    "DynamicBayesianNetwork": {
+        "check_methods_sample_order_invariance": _IN_SERIES,
+        "check_methods_subset_invariance": _IN_SERIES,
+        "test_one_row_equals_that_row_in_a_batch": _IN_SERIES,
+    },
 }
 METHODS = (
     "transform",

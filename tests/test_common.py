@@ -31,6 +31,7 @@ import skhetero
 from tests.estimators import (
     CLASSES,
     DISPLAYS,
+    EXEMPTIONS,
     METHODS,
     REQUIRED,
     WITHOUT_DISPLAY,
@@ -65,7 +66,12 @@ def instances_for_sklearn():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks(instances_for_sklearn())
+@parametrize_with_checks(
+    instances_for_sklearn(),
+    expected_failed_checks=lambda estimator: EXEMPTIONS.get(
+        type(estimator).__name__, {}
+    ),
+)
 def test_sklearn_checks(estimator, check):
     check(estimator)
 
@@ -269,7 +275,9 @@ def test_duplicate_names_are_listed(name, data):
 
 @every
 @pytest.mark.filterwarnings("ignore:.*no housekeeping gene")
-def test_one_row_equals_that_row_in_a_batch(name, data):
+def test_one_row_equals_that_row_in_a_batch(name, data, request):
+    if reason := EXEMPTIONS.get(name, {}).get(request.node.originalname):
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
     X = data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1)
     fitted = make(name).fit(X, data.y)
     rows = [0, 1, 17, 44, 89]

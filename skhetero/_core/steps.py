@@ -19,7 +19,9 @@ def unwrap(estimator: Any) -> Any:
 
 
 def find_step(
-    estimator: Any, kind: type[Estimator], X: TableLike = None
+    estimator: Any,
+    kind: type[Estimator] | tuple[type[Estimator], ...],
+    X: TableLike = None,
 ) -> tuple[Estimator, TableLike]:
     """The fitted estimator of a kind, alone or in a Pipeline, and `X` as it reaches it."""
     estimator = unwrap(estimator)
@@ -29,7 +31,10 @@ def find_step(
     )
     position = next((i for i, step in enumerate(steps) if isinstance(step, kind)), None)
     if position is None:
-        name = " or ".join(k.__name__ for k in kind.__subclasses__() or [kind])
+        kinds = kind if isinstance(kind, tuple) else [kind]
+        name = " or ".join(
+            k.__name__ for own in kinds for k in own.__subclasses__() or [own]
+        )
         raise TypeError(f"Give a {name}, or a Pipeline with one; got {estimator!r}.")
     check_is_fitted(steps[position])
     if position and X is not None:

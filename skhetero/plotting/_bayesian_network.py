@@ -20,6 +20,7 @@ from .._core.checks import check_number, examples
 from .._core.names import as_list, locate
 from .._core.steps import find_step
 from .._core.typing import Array
+from ..bayesnet import DynamicBayesianNetwork
 from ..bayesnet._base import BaseNetwork
 from ._base import Display, literal, palette
 from ._layered_layout import layered_layout
@@ -90,6 +91,17 @@ def _line_widths(edges: pd.DataFrame) -> tuple[Array, dict[str, float]]:
     return 0.4 + 2.6 * shares, {
         label: 0.4 + 2.6 * share for label, share in key.items()
     }
+
+
+def _time_slices(graph: nx.DiGraph, min_strength: float) -> tuple[nx.DiGraph, Any]:
+    """The strong edges of an unrolled graph, and their nodes from the earliest time."""
+    weak = [(a, b) for a, b, own in graph.edges(data="strength") if own < min_strength]
+    graph = graph.copy()
+    graph.remove_edges_from(weak)
+    graph.remove_nodes_from(list(nx.isolates(graph)))
+    lags = dict(graph.nodes(data="lag"))
+    times = sorted(set(lags.values()), reverse=True)
+    return graph, [[node for node in graph if lags[node] == lag] for lag in times]
 
 
 def _arrowhead(route: Array, width: float) -> Array:
@@ -168,9 +180,11 @@ class BayesianNetworkDisplay(Display):
     ) -> Self:
         """Draw a fitted network's `cpdag_`, with its tiers as layers.
 
+        A dynamic network has a layer for each time, and nodes with no edge are left out.
+
         Parameters
         ----------
-        estimator : BayesianNetwork, BayesianNetworkClassifier, or a Pipeline with one
+        estimator : a Bayesian network of any kind, or a Pipeline with one
         min_strength : float, default=0.0
             Hide the edges that a smaller share of the bootstraps have.
         ax : matplotlib Axes, default=None
@@ -180,8 +194,10 @@ class BayesianNetworkDisplay(Display):
         -------
         display : BayesianNetworkDisplay
         """
-        network, _ = find_step(estimator, BaseNetwork)
+        network, _ = find_step(estimator, (BaseNetwork, DynamicBayesianNetwork))
         check_number("min_strength", min_strength, 0, 1)
+        if isinstance(network, DynamicBayesianNetwork):
+            return cls(*_time_slices(network.unrolled_graph_, min_strength)).plot(ax)
         if min_strength and not network.n_bootstraps:
             raise ValueError(
                 "min_strength needs bootstraps. Fit with n_bootstraps=200, say."
