@@ -4,6 +4,7 @@ from . import biomarkers as biomarkers
 from . import datasets as datasets
 from . import feature_selection as feature_selection
 from . import genesets as genesets
+from . import genetics as genetics
 from . import io as io
 from . import landscape as landscape
 from . import mkl as mkl
@@ -23,6 +24,7 @@ from .biomarkers import KnowledgeAgglomeration as KnowledgeAgglomeration
 from .feature_selection import AbundanceSelector as AbundanceSelector
 from .feature_selection import RankSumSelector as RankSumSelector
 from .genesets import GeneSetScorer as GeneSetScorer
+from .genetics import MDRClassifier as MDRClassifier
 from .landscape import FrozenPCALandscape as FrozenPCALandscape
 from .mkl import SMOMKLClassifier as SMOMKLClassifier
 from .mkl import SMOMKLClassifierCV as SMOMKLClassifierCV

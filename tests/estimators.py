@@ -66,6 +66,7 @@ DISPLAYS = {
     "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
     "BUFAMAssociator": plotting.AssociationDisplay,
     "FrozenPCALandscape": plotting.LandscapeDisplay,
+    "MDRClassifier": plotting.MDRCellsDisplay,
     "RDNModuleFinder": plotting.ModuleNetworkDisplay,
     "SMOMKLClassifier": plotting.KernelWeightsDisplay,
     "SMOMKLClassifierCV": plotting.KernelWeightsDisplay,

@@ -24,7 +24,7 @@ from sklearn.model_selection import (
     StratifiedKFold,
     cross_val_score,
 )
-from sklearn.utils import estimator_checks
+from sklearn.utils import estimator_checks, get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skhetero
@@ -409,7 +409,9 @@ def test_input_is_never_changed(name, data, order):
 
 def wide_result(name, n_jobs):
     X, y = make_data(n=120, p=400, signal=0.3)
-    y = y + 2 * (np.arange(120) % 4 == 0)
+    tags = get_tags(make(name)).classifier_tags
+    if tags is None or tags.multi_class:
+        y = y + 2 * (np.arange(120) % 4 == 0)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.02)
     return outputs(make(name, n_jobs=n_jobs).fit(X, y), X)
 

@@ -1,3 +1,5 @@
 """SNP interactions and methylation models."""
 
-__all__: list[str] = []
+from ._mdr import MDRClassifier
+
+__all__ = ["MDRClassifier"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from .._core.checks import examples, warn
 from .._core.feature_types import infer_type
 from .._core.levels import level_key
 from .._core.missing import as_number, distinct_values, holds_numbers, to_numbers
+from .._core.parallel import slices
 from .._core.typing import Array
 
 GAP = -1
@@ -25,7 +26,7 @@ _NO_CALL, _OTHER = -9, 127
 # Evenly spread numbers lie 0.25 from a whole one on average, and dosages closer.
 _DOSAGE_DISTANCE = 0.2
 _UNCALLED = re.compile(r"([0N.?-])\1|([N.?-])[/| ]\2|0 0|[0N-]|-9", re.IGNORECASE)
-_HALF_CALLED = re.compile(r"\.[/|]\w+|\w+[/|]\.")
+_HALF_CALLED = re.compile(r"\.[/|]\w+|\w+[/|]\.|[ACGT] ?[N0]|[N0] ?[ACGT]")
 _PAIR = re.compile(r"([A-Za-z])([A-Za-z])|(\w+|-)[/|](\w+|-)|(\w) (\w)")
 
 
@@ -66,10 +67,10 @@ def _learn_pairs(values: list[Any], sizes: Array) -> Coding | None:
         for allele in pair:
             copies[allele] += size
             labels[pair] = ("" if str(value).strip().isalpha() else "/").join(pair)
-    # "no" and "Ex" are words, and "N" and "0" alone are levels.
-    if not labels or (len(copies) > 2 and not "".join(copies).isupper()):
-        if not any("/" in label for label in labels.values()):
-            return None
+    # Countries such as "ES" and "SE" are words, not one genotype.
+    are_bases = len(copies) <= 2 or set("".join(copies).upper()) <= set("ACGTDI")
+    if not labels or not (are_bases or any("/" in text for text in labels.values())):
+        return None
     pairs, counts = sorted(labels), None
     if len(copies) <= 2:
         # In a VCF file 0 is the reference, however rare.
@@ -93,9 +94,10 @@ def _learn_text(column: pd.Series) -> Coding | None:
         numbers |= {level_key(level): k for k, level in enumerate(own.levels)}
         coding = Coding(own.levels, own.kind.name != "nominal", None, numbers)
     if not 0 < len(coding.levels) <= MAX_LEVELS:
+        words_first = sorted(values, key=lambda value: as_number(value) is not None)
         raise ValueError(
             f"Column {column.name!r} has {len(values)} different values "
-            f"({examples(values)}), and a genotype or factor may have {MAX_LEVELS}. "
+            f"({examples(words_first)}), and a genotype or factor may have {MAX_LEVELS}. "
             "Drop the column, move it to the index, or merge its levels."
         )
     return coding
@@ -118,7 +120,7 @@ def _learn_numbers(values: Array) -> Coding:
         return Coding(tuple(levels.tolist()))
     called = values[(values != -1) & (values != _NO_CALL)]
     rounded = np.rint(called)
-    counts = np.unique(rounded).astype(int).tolist()
+    counts = [count for count in range(3) if (rounded == count).any()]
     is_dosage = len(counts) > 1 and called.min() >= 0 and called.max() <= 2
     if is_dosage and np.abs(called - rounded).mean() < _DOSAGE_DISTANCE:
         return Coding(tuple(counts), True, tuple(counts))
@@ -172,20 +174,34 @@ def _encode_counts(small: Array, codings: list[Coding]) -> Array:
     return codes
 
 
-def _encode_column(column: pd.Series, coding: Coding) -> Array:
+def _encode_numbers(values: Array, coding: Coding) -> Array:
+    gaps = np.isnan(values)
     if coding.cuts is not None:
-        values = to_numbers(column.to_frame())[:, 0]
-        return np.where(np.isnan(values), GAP, np.searchsorted(coding.cuts, values))
+        return np.where(gaps, GAP, np.searchsorted(coding.cuts, values))
+    if coding.allele_counts is not None:
+        gaps |= (values == -1) | (values == _NO_CALL)
+        values = np.where((values >= 0) & (values <= 2), np.rint(values), values)
+    codes = gaps.view(np.int8) + np.int8(_UNSEEN)
+    for number, level in enumerate(coding.levels):
+        codes += (values == level).view(np.int8) * np.int8(number - _UNSEEN)
+    return codes
+
+
+def _encode_text(column: pd.Series, coding: Coding) -> Array:
     codes, distinct = distinct_values(column)
-    numbers = coding.numbers or {level: k for k, level in enumerate(coding.levels)}
-    keys: list[Any] = list(map(_alleles if coding.holds_pairs else level_key, distinct))
-    if coding.numbers is None and coding.allele_counts is not None:
-        numbers = {-1: GAP, _NO_CALL: GAP} | numbers
-        keys = [
-            round(key) if isinstance(key, float) and 0 <= key <= 2 else key
-            for key in keys
-        ]
-    return np.array([*(numbers.get(key, _UNSEEN) for key in keys), GAP])[codes]
+    if coding.numbers is None:
+        numbers = np.array([as_number(value) for value in distinct], float)
+        known = np.where(np.isnan(numbers), _UNSEEN, _encode_numbers(numbers, coding))
+    else:
+        keys = map(_alleles if coding.holds_pairs else level_key, distinct)
+        known = np.array([coding.numbers.get(key, _UNSEEN) for key in keys], int)
+    return np.append(known, GAP)[codes]
+
+
+def _number_columns(frame: pd.DataFrame, positions: Array) -> Iterator[Array]:
+    """The values of these columns, read in blocks: pandas is slow one at a time."""
+    for block in slices(len(positions), 256):
+        yield from np.ascontiguousarray(to_numbers(frame.iloc[:, positions[block]]).T)
 
 
 @dataclass(frozen=True)
@@ -209,7 +225,10 @@ class GenotypeEncoder:
         block = frame if len(numeric) == len(codings) else frame.iloc[:, numeric]
         small = _small_numbers(block)
         for j, coding in zip(numeric, _learn_counts(small), strict=True):
-            codings[j] = coding or _learn_numbers(to_numbers(frame.iloc[:, [j]])[:, 0])
+            codings[j] = coding
+        others = np.flatnonzero([coding is None for coding in codings])
+        for j, values in zip(others, _number_columns(frame, others), strict=True):
+            codings[j] = _learn_numbers(values)
         own = cls(frame.columns, codings)
         return own, own._encode(frame, codings, small if block is frame else None)
 
@@ -230,9 +249,8 @@ class GenotypeEncoder:
     def _encode(
         frame: pd.DataFrame, codings: list[Coding], small: Array | None = None
     ) -> Array:
-        plain = holds_numbers(frame) & np.array(
-            [c.numbers is None and c.allele_counts is not None for c in codings], bool
-        )
+        numeric = holds_numbers(frame) & [c.numbers is None for c in codings]
+        plain = numeric & [c.allele_counts is not None for c in codings]
         if plain.all():
             small = _small_numbers(frame) if small is None else small
             codes = _encode_counts(small, codings)
@@ -243,17 +261,19 @@ class GenotypeEncoder:
                     _small_numbers(frame.loc[:, plain]),
                     [codings[j] for j in np.flatnonzero(plain)],
                 )
-        unseen = []
-        for j in np.flatnonzero(codes.min(axis=0) == _UNSEEN):
-            column = frame.iloc[:, j]
-            if column.dtype.kind == "f":
-                # This refuses infinity.
-                to_numbers(column.to_frame())
-            own = _encode_column(column, codings[j])
-            codes[:, j] = np.maximum(own, GAP)
-            lost = column[own == _UNSEEN].unique().tolist()
-            unseen += [(column.name, value) for value in lost]
+        others = np.flatnonzero(numeric & (codes.min(axis=0) == _UNSEEN))
+        for j, values in zip(others, _number_columns(frame, others), strict=True):
+            codes[:, j] = _encode_numbers(values, codings[j])
+        for j in np.flatnonzero(~numeric):
+            codes[:, j] = _encode_text(frame.iloc[:, j], codings[j])
+        names = frame.columns.tolist()
+        unseen = [
+            (names[j], value)
+            for j in np.flatnonzero(codes.min(axis=0) == _UNSEEN)
+            for value in frame.iloc[codes[:, j] == _UNSEEN, j].unique().tolist()
+        ]
         if unseen:
+            np.maximum(codes, GAP, out=codes)
             warn(
                 "Levels that fit did not see count as missing. As (column, value): "
                 f"{examples(unseen)}."

@@ -12,6 +12,7 @@ from ._heatmap import FeatureHeatmapDisplay
 from ._kaplan_meier import KaplanMeierDisplay
 from ._kernel_weights import KernelWeightsDisplay
 from ._landscape import ComponentAssociationDisplay, LandscapeDisplay
+from ._mdr_cells import MDRCellsDisplay
 from ._network import ModuleNetworkDisplay
 from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 
@@ -31,6 +32,7 @@ __all__ = [
     "KaplanMeierDisplay",
     "KernelWeightsDisplay",
     "LandscapeDisplay",
+    "MDRCellsDisplay",
     "ModuleNetworkDisplay",
     "RunningSumDisplay",
     "SubtypeHeatmapDisplay",
