@@ -239,6 +239,7 @@ def test_interventions_decide_a_direction_in_every_form(experiment):
         [[] if pd.isna(name) else [name] for name in named],
         flags,
         flags[["effect"]],
+        {"cause": named == "cause", "effect": named == "effect"},
         flags[X.columns].to_numpy(),
         flags[X.columns].to_numpy().tolist(),
     ):
@@ -253,6 +254,8 @@ def test_bad_interventions_are_explained(experiment):
         (named[:5], "each of the 2000"),
         (named.replace("cause", "Cause"), "names 'Cause'"),
         (np.arange(2000) % 2, "names 0"),
+        (named == "cause", "which variable"),
+        (True, "each of the 2000"),
         (named.to_frame("target"), "True or False"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -304,6 +307,13 @@ def test_variables_never_seen_together_are_not_joined():
     assert frozenset([0, 1]) not in pairs(BayesianNetwork(random_state=0).fit(X).graph_)
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
         BayesianNetwork(max_iter=1).fit(X)
+
+
+@pytest.mark.parametrize("shape", [(20, 60), (30, 20), (200, 100)])
+def test_noise_gives_few_edges(shape):
+    tables = np.random.default_rng(0).normal(size=(10, *shape))
+    counts = [len(BayesianNetwork(random_state=0).fit(X).graph_.edges) for X in tables]
+    assert np.mean(counts) < 0.05 * shape[1]
 
 
 def test_bootstraps_tell_strong_edges_from_doubtful_ones():

@@ -41,6 +41,7 @@ def matching(cases, values):
     return (cases[list(values)] == pd.Series(values)).all(axis=1)
 
 
+@pytest.mark.filterwarnings("ignore:.*no sample has")
 @given(seeds, st.integers(0, 3), st.integers(0, 2))
 def test_query_equals_enumeration(seed, n_seen, n_set):
     rng = np.random.default_rng(seed)
@@ -128,11 +129,16 @@ TIERS = ["age", "therapy", "relapse"]
 
 
 def test_doing_differs_from_seeing_and_intervals_cover_it(clinic):
-    fitted = BayesianNetwork(tiers=TIERS, n_bootstraps=60, random_state=0).fit(clinic)
+    fitted = BayesianNetwork(
+        tiers=TIERS, n_bins=3, n_bootstraps=60, random_state=0
+    ).fit(clinic)
     seen = fitted.query("relapse", {"therapy": "yes "})
     done = fitted.query("relapse", do={"therapy": "Yes"}, interval=0.95).loc[True]
     assert seen[True] > 0.4
     assert done["lower"] < 0.1 + 0.5 / 3 < done["upper"] < done["lower"] + 0.07
+    arms = {"do": {"therapy": "Yes"}, "versus": {"therapy": "No"}}
+    effect = fitted.query("relapse", **arms, interval=0.95).loc[True]
+    assert effect["lower"] < -0.2 < effect["upper"] < -0.12
     drawn = fitted.sample(20_000, do={"therapy": "Yes"})
     assert (drawn["therapy"] == "Yes").all()
     assert_allclose(drawn["relapse"].astype(bool).mean(), done["estimate"], atol=0.015)
@@ -142,7 +148,8 @@ def test_doing_differs_from_seeing_and_intervals_cover_it(clinic):
 def test_numbers_and_intervals_both_name_a_bin(clinic):
     fitted = BayesianNetwork(tiers=TIERS).fit(clinic)
     bins = fitted.query("age")
-    assert_allclose(bins, 1 / 3, atol=0.01)
+    assert_allclose(bins, [0.25] * 4, atol=0.01)
+    assert (fitted.sample(5, do={"age": 31})["age"] == 31).all()
     for interval in bins.index:
         inside = interval.right if np.isfinite(interval.right) else 200
         expected = clinic["relapse"][[age in interval for age in clinic["age"]]].mean()
@@ -184,9 +191,23 @@ def test_identifiers_are_skipped_and_unseen_levels_named(clinic):
     with pytest.warns(UserWarning, match="identifiers.*'id'"):
         fitted = BayesianNetwork().fit(clinic.assign(id=[f"p{i}" for i in range(6000)]))
     assert list(fitted.graph_) == TIERS
+    assert fitted.query("relapse", {"id": "p1"}).equals(fitted.query("relapse"))
     with pytest.warns(UserWarning, match="'therapy', 'Maybe'"):
         found = fitted.score_samples(clinic[:3].assign(therapy="Maybe"))
     assert_allclose(found, fitted.score_samples(clinic[:3].assign(therapy=None)))
+
+
+def test_a_question_that_no_sample_answers_gets_a_warning(clinic):
+    X = clinic.assign(Cohort=np.arange(6000) % 3)
+    X = X[(X["age"] > 60) | (X["therapy"] == "No")]
+    X.loc[X["Cohort"] == 2, "therapy"] = None
+    edges = [("age", "relapse"), ("therapy", "relapse"), ("Cohort", "therapy")]
+    fitted = fit_given(edges, X[X["Cohort"] < 2])
+    assert fitted.query("relapse", {"age": 85}, {"therapy": "Yes"})[True] > 0.5
+    with pytest.warns(UserWarning, match="no sample has"):
+        fitted.query("relapse", {"age": 35}, {"therapy": "Yes"})
+    with pytest.warns(UserWarning, match="no sample has"):
+        fit_given(edges, X).query("therapy", {"Cohort": 2})
 
 
 def test_too_large_an_inference_is_refused_with_its_size():

@@ -106,3 +106,14 @@ def test_an_interrupt_ends_a_job_that_would_take_hours(n_jobs):
             assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
         finally:
             process.kill()
+
+
+def test_abandoned_work_is_cancelled_quietly(recwarn):
+    started = []
+    results = map_chunks(
+        lambda i: (started.append(i), time.sleep(0.02)), range(10**4), n_jobs=2
+    )
+    next(results)
+    results.close()
+    assert len(started) < 10**4
+    assert not recwarn

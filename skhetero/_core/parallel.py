@@ -1,7 +1,9 @@
 """Chunked work under joblib, with progress."""
 
+import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from typing import Any, TypeVar
@@ -60,6 +62,13 @@ def _call(shared: _SentOnce, task: Any) -> Any:
     return shared.function(task)
 
 
+def _abandon(results: Generator[Any, None, None]) -> None:
+    """Cancel what is left after an error, without joblib's advice on wasted work."""
+    if inspect.getgeneratorstate(results) != inspect.GEN_CLOSED:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            results.close()
+
+
 def map_chunks(
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
@@ -79,10 +88,13 @@ def map_chunks(
             pool = Parallel(n_jobs=n_workers, prefer="threads", return_as="generator")
             shared = _SentOnce(function)
             results = pool(delayed(_call)(shared, task) for task in tasks)
+            stack.callback(_abandon, results)
         else:
             results = map(function, tasks)
         if progress is not None:
             from tqdm import tqdm
 
             results = stack.enter_context(tqdm(results, progress, len(tasks)))
-        yield from results
+        # Not `yield from`, which would close the results before `_abandon` can.
+        for result in results:  # noqa: UP028
+            yield result

@@ -1,9 +1,7 @@
-"""What the network and its classifier share: parameters, fitting, and questions."""
+"""What the network and its classifier share: their parameters, and fitting."""
 
-import os
 from collections.abc import Hashable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples, warn
-from .._core.cohorts import COHORT_LEVEL
+from .._core.cohorts import COHORT_LEVEL, cohort_level
 from .._core.estimator import Table, TableEstimator
 from .._core.feature_types import (
     Distinct,
@@ -22,15 +20,14 @@ from .._core.feature_types import (
     infer_types,
     warn_of_identifiers,
 )
-from .._core.names import as_list, locate
+from .._core.names import as_list
 from .._core.parallel import draw_seed, map_chunks
 from .._core.typing import Array, Seed, TableLike
-from ._bif import bif_text
 from ._data import Data
-from ._discrete_model import DiscreteModel, check_tables_fit
+from ._discrete_model import check_tables_fit
 from ._edges import edge_table, named_graphs
-from ._graphs import parent_lists, reachable
-from ._knowledge import make_rules, read_interventions
+from ._interventions import read_interventions
+from ._knowledge import NodeFinder, make_rules, read_tiers
 from ._learn import learn_resampled
 from ._score_cache import check_cache_fits, edge_penalty
 from ._steps import Settings
@@ -57,11 +54,13 @@ SHARED_DOC = """Parameters
         Resamples that are each searched again, for `edge_strengths_` and intervals.
     edge_penalty : "auto" or float, default="auto"
         What an edge must gain in score: minus its log prior odds. "auto" expects four
-        neighbours for each variable, so that false edges stay few among many pairs.
+        neighbours for each variable, and is raised in small samples until a variable
+        has about a 5% chance of a false neighbour.
     equivalent_sample_size : float, default=1.0
         Imaginary samples spread over each table of probabilities, in BDeu too.
-    n_bins : int, default=3
-        In a discrete network, numeric columns are cut at their quantiles.
+    n_bins : "auto" or int, default="auto"
+        In a discrete network, numeric columns are cut at their quantiles. "auto" grows
+        with the cube root of the samples, from 3 bins up to 4,096 samples to 10.
     max_iter : int, default=30
         The most rounds of structural EM, which runs if values are missing.
     min_coverage : float, default=0.5
@@ -110,7 +109,7 @@ class BaseNetwork(TableEstimator):
         n_bootstraps: int = 0,
         edge_penalty: float | str = "auto",
         equivalent_sample_size: float = 1.0,
-        n_bins: int = 3,
+        n_bins: int | str = "auto",
         max_iter: int = 30,
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
@@ -153,7 +152,7 @@ class BaseNetwork(TableEstimator):
         check_number(
             "equivalent_sample_size", self.equivalent_sample_size, 0, strict=True
         )
-        check_number("n_bins", self.n_bins, 2, 100, integer=True)
+        check_number("n_bins", self.n_bins, 2, 100, integer=True, also=["auto"])
         check_number("max_iter", self.max_iter, 1, integer=True)
         return super()._read_training(X, min_samples)
 
@@ -182,18 +181,24 @@ class BaseNetwork(TableEstimator):
         numbers = np.vstack(
             [encode(frame, types, seen).T, *(own[2] for own in others)]
         ).T
+        n_bins = self.n_bins
+        if n_bins == "auto":
+            n_bins = min(max(int(len(frame) ** (1 / 3) / 4), 3), 10)
         discrete = target is not None or any(len(own.levels) > 1 for own in types)
         variables = self._variables = Variables.learn(
             names,
             types,
             numbers[:, : len(types)],
             [own[1].tolist() for own in others],
-            self.n_bins if discrete else None,
+            int(n_bins) if discrete else None,
         )
         values = variables.to_values(numbers)
         if not discrete:
             values[~variables.varies] = 0
         self._cohort_node = len(names) - 1 if several else -1
+        level = cohort_level(table.whole, self.cohort)
+        aliases = [COHORT_LEVEL, *self._cohort_columns, *as_list(level)]
+        self._finder = NodeFinder(names, self._columns, aliases)
         manipulated = read_interventions(
             interventions, table.features, names, self._by_name
         )
@@ -202,12 +207,14 @@ class BaseNetwork(TableEstimator):
     def _settings(self, data: Data) -> Settings:
         variables, penalty = self._variables, self.edge_penalty
         if penalty == "auto":
-            penalty = edge_penalty(variables.varies.sum())
+            penalty = edge_penalty(variables.varies.sum(), data.values.shape[1])
+        tiers = read_tiers(self.tiers, self._finder)
+        self._tiers = [variables.names[tier].tolist() for tier in tiers]
         rules = make_rules(
-            variables.names,
+            self._finder,
             variables.varies,
             data.cohort,
-            tiers=self.tiers,
+            tiers=tiers,
             required_edges=self.required_edges,
             forbidden_edges=self.forbidden_edges,
             max_parents=self.max_parents,
@@ -268,175 +275,3 @@ class BaseNetwork(TableEstimator):
             codes = self._cohorts(table).positions_in(self.cohorts_)
             numbers[:, self._cohort_node] = np.where(codes < 0, np.nan, codes)
         return variables.to_values(numbers)
-
-    def _node(self, name: Any, parameter: str) -> int:
-        check_is_fitted(self)
-        return locate(self._variables.names, name, parameter)
-
-    def _given(self, values: Any, parameter: str) -> dict[int, float]:
-        """The nodes that a user sets, with their numbers."""
-        if not isinstance(values, Mapping | pd.Series | None):
-            raise TypeError(
-                f"{parameter} must be a dict of column to value; got {values!r}."
-            )
-        given = {}
-        for name, value in () if values is None else values.items():
-            node = self._node(name, parameter)
-            given[node] = self._variables.number(node, value, parameter)
-        return {node: number for node, number in given.items() if not np.isnan(number)}
-
-    def _one_sample(self, given: dict[int, float]) -> Array:
-        numbers = np.full((1, len(self._variables.names)), np.nan)
-        numbers[0, list(given)] = list(given.values())
-        return self._variables.to_values(numbers)
-
-    def _warn_if_undecided(self, do: set[int], outcomes: set[int]) -> None:
-        """An effect is identified unless a path to an outcome can start undecided."""
-        network, names = self._network, self._variables.names
-        undecided = network.undecided | network.undecided.T
-        arcs = network.graph | undecided
-        arcs[:, list(do)] = False
-        upstream = reachable(parent_lists(arcs), outcomes - do)
-        doubtful = [
-            (names[node], names[other])
-            for node in sorted(do)
-            for other in np.flatnonzero(undecided[node])
-            if other in upstream
-        ]
-        if doubtful:
-            warn(
-                f"This answer rests on the direction of {examples(doubtful)}, which the "
-                "data leave undecided. Settle it with tiers or required_edges."
-            )
-
-    def query(
-        self,
-        target: Hashable,
-        evidence: Mapping[Any, Any] | None = None,
-        do: Mapping[Any, Any] | None = None,
-        *,
-        interval: float | None = None,
-    ) -> pd.Series | pd.DataFrame:
-        """Compute the exact distribution of one variable.
-
-        Parameters
-        ----------
-        target : column name
-        evidence : dict or Series, default=None
-            Values that were seen. Missing ones are passed over.
-        do : dict, default=None
-            Values that are imposed. The answer is causal only if no common cause is
-            left out of the table. It warns if it rests on an undecided direction.
-        interval : float, default=None
-            A coverage such as 0.95, for percentile intervals over the bootstraps,
-            each of which has its own graph.
-
-        Returns
-        -------
-        distribution : Series or DataFrame
-            The probability of each level, or a Gaussian variable's "mean" and "std".
-            With `interval`, the columns are "estimate", "lower" and "upper".
-        """
-        node = self._node(target, "target")
-        check_number("interval", interval, 0, 1, strict=True, also=[None])
-        seen, imposed = self._given(evidence, "evidence"), self._given(do, "do")
-        variables, levels = self._variables, self._variables.levels[node]
-        if twice := (seen.keys() & imposed.keys()) | ({node} & {*seen, *imposed}):
-            raise ValueError(
-                f"{examples(variables.names[sorted(twice)])} can be only one of target, "
-                "evidence and do."
-            )
-        if interval and not self._resampled:
-            raise ValueError(
-                "interval needs bootstraps. Fit with n_bootstraps=200, say."
-            )
-        if imposed:
-            self._warn_if_undecided(set(imposed), {node, *seen})
-        values = self._one_sample(seen | imposed)
-        values[node] = -1 if variables.is_discrete else np.nan
-        networks = [self._network, *(self._resampled if interval else [])]
-        answers = np.vstack(
-            [n.model.posterior(values, node, imposed) for n in networks]
-        )
-        if not levels:
-            answers = answers * variables.scales[node] + [variables.centres[node], 0]
-        elif len(levels) == 1:
-            answers = np.ones((len(networks), 1))
-        index = pd.Index(levels or ["mean", "std"], name=variables.names[node])
-        if not interval:
-            return pd.Series(answers[0], index, name="estimate")
-        lower, upper = np.quantile(
-            answers[1:], [0.5 - interval / 2, 0.5 + interval / 2], 0
-        )
-        return pd.DataFrame(
-            {"estimate": answers[0], "lower": lower, "upper": upper}, index
-        )
-
-    def markov_blanket(self, variable: Hashable) -> list[Hashable]:
-        """List the variables that shield one from all others.
-
-        Parameters
-        ----------
-        variable : column name
-
-        Returns
-        -------
-        blanket : list
-            Its parents, its children and their other parents, in the table's order.
-        """
-        node, graph = self._node(variable, "variable"), self._network.graph
-        blanket = graph[node] | graph[:, node] | graph[graph[:, node]].any(axis=0)
-        blanket[node] = False
-        return self._variables.names[blanket].tolist()
-
-    def is_d_separated(self, first: Any, second: Any, given: Any = None) -> bool:
-        """Tell whether the graph makes variables independent, given others.
-
-        Parameters
-        ----------
-        first, second : column name, or list of them
-        given : column name, or list of them, default=None
-
-        Returns
-        -------
-        separated : bool
-        """
-        import networkx as nx
-
-        parts = {"first": first, "second": second, "given": given}
-        nodes = [
-            {self._node(n, key) for n in as_list(own)} for key, own in parts.items()
-        ]
-        if sum(map(len, nodes)) > len(set.union(*nodes)):
-            raise ValueError(f"A variable can be in only one of these: {parts}.")
-        names = self._variables.names.tolist()
-        return nx.is_d_separator(
-            self.graph_, *({names[n] for n in own} for own in nodes)
-        )
-
-    def to_bif(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Export a discrete network in the Bayesian Interchange Format.
-
-        BIF allows only letters, digits and underscores in names and levels. Others are
-        respelled, and comments give them as they were, as JSON strings.
-
-        Parameters
-        ----------
-        path : str or path, default=None
-            A file to write.
-
-        Returns
-        -------
-        text : str
-        """
-        check_is_fitted(self)
-        variables, model = self._variables, self._network.model
-        if not isinstance(model, DiscreteModel):
-            raise ValueError(
-                "BIF holds only discrete networks, and this one is Gaussian. Cut the "
-                "columns into levels first."
-            )
-        text = bif_text(variables.names.tolist(), variables.levels, model)
-        if path is not None:
-            Path(path).write_text(text, "ascii")
-        return text

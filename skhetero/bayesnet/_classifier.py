@@ -7,10 +7,11 @@ from sklearn.base import ClassifierMixin
 from .._core.cohorts import COHORT_LEVEL
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
-from ._base import SHARED_DOC, BaseNetwork
+from ._base import SHARED_DOC
+from ._questions import QueriedNetwork
 
 
-class BayesianNetworkClassifier(ClassifierMixin, BaseNetwork):
+class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
     __doc__ = f"""Predict a class from whatever a row has, by exact inference.
 
     The class is one more node of a discrete network, in which numeric columns are

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -118,6 +119,8 @@ class DiscreteModel:
 
     parents: list[list[int]]
     tables: list[Array]
+    # For each node, the configurations of its parents that no sample has.
+    unseen: list[Array]
 
     @classmethod
     def fit(cls, data: Data, graph: Array, prior: float) -> Self:
@@ -127,11 +130,25 @@ class DiscreteModel:
         strides, starts = _layout(shapes, parents)
         counts = np.zeros(starts[-1], np.int64)
         _count_cells(data.values, data.manipulated, strides, starts, counts)
-        tables = []
+        tables, unseen = [], []
         for flat, shape in zip(np.split(counts, starts[1:-1]), shapes, strict=True):
             table = data.weight * flat.reshape(shape) + prior / len(flat)
             tables.append(table / table.sum(axis=-1, keepdims=True))
-        return cls(parents, tables)
+            unseen.append(flat.reshape(shape).sum(axis=-1, keepdims=True) == 0)
+        return cls(parents, tables, unseen)
+
+    @cached_property
+    def extremes(self) -> list[Self]:
+        """The model with nearly all weight on the first, or the last, level where unseen."""
+        models = []
+        for level in (0, -1):
+            tables = []
+            for table, unseen in zip(self.tables, self.unseen, strict=True):
+                extreme = np.full(table.shape[-1], 1e-3)
+                extreme[level] = 1
+                tables.append(np.where(unseen, extreme / extreme.sum(), table))
+            models.append(replace(self, tables=tables))
+        return models
 
     def approach(self, other: Self, share: float) -> None:
         """Move the parameters a share of the way to those of `other`."""

@@ -12,12 +12,13 @@ from .._core.checks import check_memory, check_number
 from .._core.cohorts import COHORT_LEVEL
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
-from ._base import SHARED_DOC, BaseNetwork
+from ._base import SHARED_DOC
 from ._discrete_model import DiscreteModel
 from ._graphs import topological_order
+from ._questions import QueriedNetwork
 
 
-class BayesianNetwork(DensityMixin, BaseNetwork):
+class BayesianNetwork(DensityMixin, QueriedNetwork):
     __doc__ = f"""Learn which variables depend on which, and answer what-if questions.
 
     A table of numbers gives a linear Gaussian network. In any other table, numeric
@@ -131,6 +132,8 @@ class BayesianNetwork(DensityMixin, BaseNetwork):
             if node not in imposed:
                 values[node] = self._network.model.draw(node, values, rng)
         X = pd.DataFrame({node: variables.decode(node, values[node]) for node in nodes})
+        for node in imposed.keys() & variables.cuts.keys():
+            X[node] = imposed[node]
         X.columns = variables.names
         if self._cohort_node < 0:
             return X

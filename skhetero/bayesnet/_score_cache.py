@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from .._core.checks import check_memory
 from .._core.jit import kernel, subroutine
@@ -26,9 +27,17 @@ class Rules(NamedTuple):
     max_parents: int
 
 
-def edge_penalty(n_nodes: int) -> float:
-    """Minus the log prior odds of an edge, if a node expects four neighbours."""
-    return math.log(max((n_nodes - 1) / 4 - 1, 1))
+def edge_penalty(n_nodes: int, n_samples: int | None = None) -> float:
+    """Minus the log prior odds of an edge, if a node expects four neighbours.
+
+    With few samples BIC is lenient, and the penalty makes it a test at 5% for each node.
+    """
+    penalty = math.log(max((n_nodes - 1) / 4 - 1, 1))
+    if n_samples is None or n_nodes < 3:
+        return penalty
+    # The share of variance that noise leaves unexplained, beside two other parents.
+    left = betaincinv(max(n_samples - 4, 1) / 2, 0.5, 0.05 / (n_nodes - 1))
+    return max(penalty, -0.5 * (n_samples * math.log(left) + math.log(n_samples)))
 
 
 class Cache(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from .._core.missing import row_patterns
 from .._core.typing import Array
 from ._data import Data, Gaps
+from ._discrete_model import DiscreteModel
 from ._score_cache import TOLERANCE, Problem, Rules, edge_penalty, score_graph
 from ._steps import Model, Settings, fit_model, pose, search
 
@@ -143,4 +144,7 @@ def structural_em(
     steps = _em_steps(data, gaps, graph, settings.prior, 2 * n_steps, rng)
     for count, latest in enumerate(steps, 1):
         model.approach(latest, 1 / count)  # type: ignore[arg-type]
+    if isinstance(model, DiscreteModel):
+        measured = replace(data, manipulated=data.manipulated | gaps.mask)
+        model.unseen = DiscreteModel.fit(measured, graph, settings.prior).unseen
     return pose(data, settings, settings.rules), graph, model, n_iter, converged
