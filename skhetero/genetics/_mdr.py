@@ -20,7 +20,7 @@ from .._core.typing import Array, Seed, TableLike
 from ._genotypes import GenotypeEncoder
 from ._mdr_cells import Rule
 from ._mdr_scan import Genotypes
-from ._mdr_search import Ranking, Search, adjusted_pvalues, is_partition, look_up
+from ._mdr_search import Ranking, Search, is_partition, look_up
 
 
 class MDRClassifier(ClassifierMixin, TableTransformer):
@@ -270,8 +270,8 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self.pvalue_ = np.nan
         if self.n_permutations:
             seed = draw_seed(self.random_state)
-            null = search.null_gains(orders, self.n_permutations, seed)
-            for order, p in zip(orders, adjusted_pvalues(rankings, null), strict=True):
+            pvalues = search.pvalues(rankings, self.n_permutations, seed)
+            for order, p in zip(orders, pvalues, strict=True):
                 tables[order]["pvalue"] = p
             self.pvalue_ = float(tables[self.order_]["pvalue"][0])
         self.orders_ = pd.concat([t[:1] for t in tables.values()]).set_index("order")

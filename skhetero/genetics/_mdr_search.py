@@ -11,6 +11,8 @@ from ._genotypes import GAP
 from ._mdr_cells import TOLERANCE, Rule, class_weights
 from ._mdr_scan import Design, Genotypes, Scan
 
+_GINI = Rule("classic", "gini", 1.0)
+
 
 def look_up(leans: Array, codes: Array) -> Array:
     """Each sample's value in a grid of cells, and 0 where it lacks a genotype."""
@@ -110,40 +112,54 @@ class Search:
         error = np.sqrt((class_weights(self.sizes) ** 2 * self.sizes).sum()) / 4
         return int(np.argmax(accuracies >= accuracies.max() - error))
 
-    def null_gains(self, orders: list[int], n_permutations: int, seed: int) -> Array:
-        """The best gain of each order, with labels shuffled within each cohort."""
-        snps, strata, rule, everyone = self.snps, self.strata, self.rule, self.everyone
+    def _statistic(self, design: Design, gain: float, snps: Array) -> float:
+        """A winner's gain, with ties broken by the Gini criterion.
+
+        Accuracy moves in steps, and ties with shuffled data would inflate p-values.
+        """
+        counts = design.tables(snps[None])[0]
+        return gain + 1e-6 * _GINI.gains(counts, self.sizes, len(snps))[0]
+
+    def _shuffled(self, orders: list[int], n_permutations: int, seed: int) -> Array:
+        """The statistic of each order, with labels shuffled within each cohort."""
+        strata, rule = self.strata, self.rule
         by_cohort = np.argsort(strata // 2, kind="stable")
         # Long scans are divided, so that Ctrl-C need not wait for one to end.
         is_long = len(Scan(self.design, rule, orders[-1], 1).starts) > 32
         inner, outer = (self.n_jobs, None) if is_long else (None, self.n_jobs)
 
-        def best_gains(permutation: int) -> list[float]:
+        def repeat(permutation: int) -> list[float]:
             keys = np.random.default_rng([seed, permutation]).random(len(strata))
             shuffled = np.empty_like(strata)
             shuffled[by_cohort] = strata[np.argsort(strata // 2 + keys)]
-            design = Design(snps, shuffled, everyone)
-            return [Scan(design, rule, k, 1).run(inner)[0][0][0] for k in orders]
+            design = Design(self.snps, shuffled, self.everyone)
+            found = [Scan(design, rule, order, 1).run(inner)[0] for order in orders]
+            return [self._statistic(design, gains[0], snps[0]) for gains, snps in found]
 
         title = "permutations" if self.verbose else None
         tasks = range(n_permutations)
-        return np.array([*map_chunks(best_gains, tasks, n_jobs=outer, progress=title)])
+        return np.array([*map_chunks(repeat, tasks, n_jobs=outer, progress=title)])
 
+    def pvalues(
+        self, rankings: list[Ranking], n_permutations: int, seed: int
+    ) -> list[Array]:
+        """The chance that any combination of any order does as well as each listed one.
 
-def adjusted_pvalues(rankings: list[Ranking], null_gains: Array) -> list[Array]:
-    """The chance that any combination of any order does as well as each listed one.
-
-    Higher orders gain more by chance, so each is standardised first. The observed best
-    joins the shuffled ones in that, which keeps them exchangeable.
-    """
-    bests = np.vstack([[own.gains[0] for own in rankings], null_gains])
-    centres, spreads = (
-        bests.mean(axis=0),
-        np.maximum(bests.std(axis=0), 1e3 * TOLERANCE),
-    )
-    extremes = np.sort(((null_gains - centres) / spreads).max(axis=1))
-    pvalues = []
-    for own, centre, spread in zip(rankings, centres, spreads, strict=True):
-        below = np.searchsorted(extremes, (own.gains - TOLERANCE - centre) / spread)
-        pvalues.append((len(bests) - below) / len(bests))
-    return pvalues
+        Higher orders gain more by chance, so each is standardised first. The observed
+        best joins the shuffled ones in that, which keeps them exchangeable.
+        """
+        orders = [own.combinations.shape[1] for own in rankings]
+        null = self._shuffled(orders, n_permutations, seed)
+        observed = [
+            self._statistic(self.design, own.gains[0], own.combinations[0])
+            for own in rankings
+        ]
+        bests = np.vstack([observed, null])
+        centres, spreads = bests.mean(axis=0), np.maximum(bests.std(axis=0), 1e-9)
+        extremes = np.sort(((null - centres) / spreads).max(axis=1))
+        pvalues = []
+        for k, own in enumerate(rankings):
+            statistics = np.append(observed[k], own.gains[1:]) - TOLERANCE
+            below = np.searchsorted(extremes, (statistics - centres[k]) / spreads[k])
+            pvalues.append((len(bests) - below) / len(bests))
+        return pvalues

@@ -52,9 +52,7 @@ class MDRCellsDisplay(Display):
 
     def __init__(self, cells: pd.DataFrame) -> None:
         self.cells = cells
-        self._size = (9.0, 7.5 if cells.index.nlevels > 3 else 4.8)
-        if cells.index.nlevels < 3:
-            self._size = Display._size
+        self._size = {3: (9.0, 4.8), 4: (9.0, 7.5)}.get(cells.index.nlevels, self._size)
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, ax: Axes | None = None) -> Self:
@@ -82,8 +80,11 @@ class MDRCellsDisplay(Display):
         handles: list[Any] = []
         for name, colour, offset in _BARS:
             heights = -scale * cells[name]
-            bars = ax.bar(lefts + offset, heights, 0.3, tops + 1, color=colour)
-            ax.bar_label(bars, cells[name].tolist(), fontsize=size)
+            ax.bar(lefts + offset, heights, 0.3, tops + 1, color=colour)
+            for x, y, n in zip(
+                lefts + offset, tops + 1 + heights, cells[name], strict=True
+            ):
+                ax.text(x, y, str(n), ha="center", va="bottom", fontsize=size)
             handles.append(Patch(color=colour, label=name))
         handles += [
             Patch(fc=shade, ec="grey", label=f"{risk} risk")
