@@ -20,7 +20,7 @@ from ._genes import column_genes
 class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
     """Cluster features by expression, by function in an ontology, or by both.
 
-    The expression distance is 1 - |r|, within cohorts, on the samples that a pair
+    The expression distance is `1 - |r|`, within cohorts, on the samples that a pair
     shares. The ontology distance is one minus Lin's similarity. A pair with an
     unannotated feature goes by expression alone.
 
