@@ -54,7 +54,7 @@ def _cell_scores(
 ) -> tuple[Array, Array]:
     """One column of each side as [pair, side, sample], and moments before adjusting."""
     scores, moments = score_columns(
-        data, pairs.ravel(), pairs[:, ::-1].ravel(), cells[:, :2].ravel()
+        data, pairs.ravel(), pairs[:, ::-1].ravel(), cells[:, :2].ravel(), adjustment
     )
     scores = scores.reshape(len(pairs), 2, -1)
     if adjustment:
@@ -112,6 +112,13 @@ def calibrate(
     critical = special.chdtri(np.arange(tests.df.max() + 1), 0.05)
     chosen = np.flatnonzero(tests.statistic > critical[tests.df.astype(np.intp)])
     shape = products.cross.shape[3:]
+    censored = np.flatnonzero(data.kinds[pairs[0]] == SURVIVAL)
+    only_if_doubtful = not (rank_sum or adjustment or len(censored))
+    if only_if_doubtful and len(shape) == 2 and 5 * len(chosen) > len(pairs):
+        # Judging a whole block by broadcasting costs less than picking out its pairs.
+        sides = products.g.moments, products.h.moments
+        doubtful = _doubt(*sides, products.dof, np.ones(1))[0]
+        chosen = chosen[doubtful.ravel()[chosen]]
     g, h, dof, cross = (
         _select(array, shape, chosen)
         for array in (
@@ -127,7 +134,6 @@ def calibrate(
     far = (z > _FAR_Z) & rank_sum
     excess = _covariate_excess(products, chosen, g, h)
     refine = far | (doubtful & (z > _SUSPECT_Z))
-    censored = np.flatnonzero(data.kinds[pairs[0]] == SURVIVAL)
     cells = np.argwhere(refine | ((z > 0) & bool(len(censored))))
     if not len(cells) and not adjustment:
         return
@@ -138,7 +144,7 @@ def calibrate(
         scores, moments = _cell_scores(data, adjustment, batch, cells[part])
         if len(censored):
             other = scores[:, 1 - censored[0]]
-            at_risk = log_rank_variances(data, batch, censored[0], other)
+            at_risk = log_rank_variances(data, batch, censored[0], other, adjustment)
             excess[at] = np.maximum(excess[at], at_risk / variance[at])
         if (own := refine[at]).any():
             at = tuple(cells[part][own].T)
