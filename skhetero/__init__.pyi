@@ -23,8 +23,14 @@ from .biomarkers import ISICClassifier as ISICClassifier
 from .biomarkers import KnowledgeAgglomeration as KnowledgeAgglomeration
 from .feature_selection import AbundanceSelector as AbundanceSelector
 from .feature_selection import RankSumSelector as RankSumSelector
+from .feature_selection import VariabilitySelector as VariabilitySelector
 from .genesets import GeneSetScorer as GeneSetScorer
+from .genetics import BetaMixture as BetaMixture
+from .genetics import ConditionalLogisticRegression as ConditionalLogisticRegression
+from .genetics import LogicFSSelector as LogicFSSelector
+from .genetics import LogicRegressionClassifier as LogicRegressionClassifier
 from .genetics import MDRClassifier as MDRClassifier
+from .genetics import SVMInteractionSelector as SVMInteractionSelector
 from .landscape import FrozenPCALandscape as FrozenPCALandscape
 from .mkl import SMOMKLClassifier as SMOMKLClassifier
 from .mkl import SMOMKLClassifierCV as SMOMKLClassifierCV

@@ -4,6 +4,8 @@ import importlib
 import inspect
 import pkgutil
 from collections import namedtuple
+from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -39,11 +41,23 @@ GENE_SETS = {
     for name, js in {"even": (0, 2, 4, 6), "odd": (1, 3, 5, 7)}.items()
 }
 # Arguments with no default. The tiniest tables have one column, so one gene must do.
-REQUIRED = {"GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1}}
+REQUIRED = {
+    "ConditionalLogisticRegression": {"sets": None},
+    "GeneSetScorer": {"gene_sets": GENE_SETS, "min_size": 1},
+}
 # Settings that only shorten a search, or that make a tiny table's result say something.
 SETTINGS = {
+    # The common classes are separable, and the widest table has no complete row.
+    "ConditionalLogisticRegression": {
+        "alpha": 1,
+        "missing": "set_mean",
+        "pos_label": 1,
+    },
     "DynamicBayesianNetwork": {"n_bootstraps": 2},
     "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
+    "LogicFSSelector": {"n_bootstraps": 8, "n_iter": 2000},
+    "LogicRegressionClassifier": {"n_init": 3, "n_iter": 3000},
+    "SVMInteractionSelector": {"search": "local", "n_init": 1, "max_order": 3},
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
 }
 # Steps whose output is a table like their input, which the next step displays.
@@ -56,8 +70,11 @@ WITHOUT_DISPLAY = {
     "HousekeepingRankNormalizer",
     "RankSumSelector",
     "RegularizedEMImputer",
+    "VariabilitySelector",
 }
 DISPLAYS = {
+    "BetaMixture": plotting.BetaMixtureDisplay,
+    "ConditionalLogisticRegression": plotting.OddsRatioDisplay,
     "BayesianNetwork": plotting.BayesianNetworkDisplay,
     "BayesianNetworkClassifier": plotting.BayesianNetworkDisplay,
     "DynamicBayesianNetwork": plotting.BayesianNetworkDisplay,
@@ -66,6 +83,9 @@ DISPLAYS = {
     "KnowledgeAgglomeration": plotting.ClusterDendrogramDisplay,
     "BUFAMAssociator": plotting.AssociationDisplay,
     "FrozenPCALandscape": plotting.LandscapeDisplay,
+    "LogicFSSelector": plotting.InteractionImportanceDisplay,
+    "LogicRegressionClassifier": plotting.InteractionImportanceDisplay,
+    "SVMInteractionSelector": plotting.InteractionImportanceDisplay,
     "MDRClassifier": plotting.MDRCellsDisplay,
     "RDNModuleFinder": plotting.ModuleNetworkDisplay,
     "SMOMKLClassifier": plotting.KernelWeightsDisplay,
@@ -93,8 +113,59 @@ METHODS = (
 )
 
 
+def recoded(table, function):
+    """`table` with `function` of each finite number. Gaps, text and infinity stay."""
+
+    def cell(value):
+        return (
+            function(value) if isinstance(value, Real) and np.isfinite(value) else value
+        )
+
+    def column(values):
+        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
+            return values.mask(np.isfinite(values), function(values.clip(-500, 500)))
+        cells = pd.Series(map(cell, values), values.index, dtype=object)
+        return cells.astype(values.dtype)
+
+    features = table.features
+    floats = features.astype(
+        {k: float for k, v in features.items() if v.dtype.kind in "iu"}
+    )
+    return replace(table, features=floats.apply(column))
+
+
+class BetaMixtureOnBetaValues(skhetero.BetaMixture):
+    """Meets every number as a beta value; zero stays exactly zero."""
+
+    def _read_training(self, X):
+        return recoded(super()._read_training(X), lambda x: np.sin(x) ** 2)
+
+    def _read(self, X):
+        return recoded(super()._read(X), lambda x: np.sin(x) ** 2)
+
+
+class VariabilitySelectorOnLognormals(skhetero.VariabilitySelector):
+    """Learns from exp(X), where a shift of the mean is a change of spread."""
+
+    def _read_training(self, X):
+        return recoded(super()._read_training(X), lambda x: np.exp(np.float64(x)))
+
+
+# Estimators for which the common numbers, and scikit-learn's, are the wrong kind of
+# data. Their stand-ins change the numbers after the table is read, and nothing else, so
+# every check runs. test_common.py demands that the estimator itself fails without this.
+ON_OWN_DATA = {
+    "BetaMixture": BetaMixtureOnBetaValues,
+    "VariabilitySelector": VariabilitySelectorOnLognormals,
+}
+
+
+def with_defaults(name, **params):
+    return ON_OWN_DATA.get(name, CLASSES[name])(**REQUIRED.get(name, {}), **params)
+
+
 def make(name, **params):
-    estimator = CLASSES[name](**REQUIRED.get(name, {}), **SETTINGS.get(name, {}))
+    estimator = with_defaults(name, **SETTINGS.get(name, {}))
     known = estimator.get_params()
     wanted = {"random_state": 0, **params}
     return estimator.set_params(**{k: v for k, v in wanted.items() if k in known})

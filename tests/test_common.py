@@ -33,7 +33,7 @@ from tests.estimators import (
     DISPLAYS,
     EXEMPTIONS,
     METHODS,
-    REQUIRED,
+    ON_OWN_DATA,
     WITHOUT_DISPLAY,
     Data,
     assert_same,
@@ -45,6 +45,7 @@ from tests.estimators import (
     outputs,
     transformers,
     with_classifier,
+    with_defaults,
 )
 
 predictive = pytest.mark.parametrize(
@@ -104,6 +105,20 @@ def test_sklearn_column_name_check_fails_only_by_accepting_reordered_columns(nam
         estimator_checks.check_dataframe_column_names_consistency(name, make(name))
 
 
+@pytest.mark.parametrize("name", ON_OWN_DATA)
+def test_own_data_is_given_only_where_the_common_data_cannot_serve(name, data):
+    assert ON_OWN_DATA[name].__bases__ == (CLASSES[name],)
+    own = {key for key in vars(ON_OWN_DATA[name]) if not key.startswith(("__", "_abc"))}
+    assert own - {"_sklearn_auto_wrap_output_keys"} <= {"_read_training", "_read"}
+    itself = CLASSES[name]()
+    if hasattr(itself, "get_support"):
+        assert itself.fit(*data).qvalues_.min() > itself.alpha
+        assert make(name).fit(*data).qvalues_.max() < itself.alpha
+    else:
+        with pytest.raises(ValueError, match=r"Column 'g\d+' holds"):
+            itself.fit(*data)
+
+
 @every
 def test_is_exported_and_documented(name):
     assert getattr(skhetero, name) is CLASSES[name]
@@ -117,7 +132,7 @@ def test_is_exported_and_documented(name):
 def test_defaults_fit_tiny_tables(name, shape):
     X, y = make_data(*shape)
     X = X.reset_index(drop=True)
-    estimator = CLASSES[name](**REQUIRED.get(name, {}))
+    estimator = with_defaults(name)
     assert np.isfinite(outputs(estimator.fit(X, y), X)).all()
 
 
@@ -243,7 +258,7 @@ def test_order_and_extra_columns_make_no_difference(name, data, integer_names):
 
 @every
 def test_absent_columns_count_as_missing(name, data):
-    fitted = make(name, l1_bound=4.0, select_groups=False).fit(*data)
+    fitted = make(name, l1_bound=4.0, select_groups=False, min_features=12).fit(*data)
     expected = outputs(fitted, data.X.assign(g3=np.nan))
     method = next(getattr(fitted, m) for m in METHODS if hasattr(fitted, m))
     with pytest.warns(UserWarning, match=r"coverage 91.7%.*'g3'") as caught:
@@ -255,7 +270,7 @@ def test_absent_columns_count_as_missing(name, data):
 
 @every
 def test_too_few_columns_is_an_error_that_shows_both_sides(name, data):
-    fitted = make(name, l1_bound=4.0, select_groups=False).fit(*data)
+    fitted = make(name, l1_bound=4.0, select_groups=False, min_features=12).fit(*data)
     for renamed in (data.X.columns, data.X.columns[2:]):
         with pytest.raises(ValueError, match=r"Absent: 'g\d+'.*instead: 'G\d+'"):
             outputs(fitted, data.X.rename(columns={c: c.upper() for c in renamed}))

@@ -1,12 +1,13 @@
 """What counts as not measured, and the reading of columns as numbers."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .parallel import slices
 from .typing import Array
 
 # "None" and "-" are left out: they are the levels "no treatment" and "negative".
@@ -122,6 +123,12 @@ def to_numbers(frame: pd.DataFrame) -> Array:
             "it is the log of zero, add a pseudocount first."
         )
     return values
+
+
+def column_blocks(frame: pd.DataFrame) -> Iterator[tuple[slice, Array]]:
+    """`to_numbers` for a few columns at a time, so that no large copy is made."""
+    for part in slices(frame.shape[1], 2**20 // len(frame)):
+        yield part, to_numbers(frame.iloc[:, part])
 
 
 def row_patterns(observed: Array) -> list[Array]:

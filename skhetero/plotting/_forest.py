@@ -31,6 +31,17 @@ def draw_intervals(ax: Axes, rows: Any, estimates: pd.DataFrame, **style: Any) -
         )
 
 
+def ratio_axis(ax: Axes) -> None:
+    """Make the x axis logarithmic, with plain numbers and a line at 1."""
+    ax.axvline(1, color="black", linewidth=0.8)
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5)
+    ax.xaxis.set_major_locator(LogLocator(subs=steps if high < 1000 * low else (1,)))
+    ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+
+
 class CohortForestDisplay(Display):
     """One association in each cohort, above the random-effects estimate.
 
@@ -147,20 +158,12 @@ class HazardRatioDisplay(Display):
         label_ticks(
             ax.yaxis, (", ".join(map(str, arm)) for arm in arms.itertuples(index=False))
         )
-        ax.axvline(1, color="black", linewidth=0.8)
+        ratio_axis(ax)
         ax.set(
-            xscale="log",
             ylim=(len(table) - 0.4, -0.6),
             xlabel=literal(
                 f"hazard ratio against {table.index.names[-1]} = {self.reference}"
             ),
             ylabel=literal(", ".join(map(str, arms.columns))),
         )
-        low, high = ax.get_xlim()
-        steps = (1, 1.5, 2, 3, 5, 7) if high < 12 * low else (1, 2, 5)
-        ax.xaxis.set_major_locator(
-            LogLocator(subs=steps if high < 1000 * low else (1,))
-        )
-        ax.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        ax.xaxis.set_minor_formatter(NullFormatter())
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
