@@ -1,5 +1,6 @@
 """MDR against brute force, and on known truths."""
 
+import tracemalloc
 from collections import Counter
 from itertools import combinations
 
@@ -208,6 +209,18 @@ def test_the_true_order_is_chosen(order):
     drawn = [int(text.get_text()) for text in display.ax_.texts]
     assert drawn == [*mdr.cells_["cases"], *mdr.cells_["controls"]]
     plt.close(display.figure_)
+
+
+def test_memory_does_not_follow_the_number_of_combinations():
+    peaks = []
+    for n_snps in (10, 150, 400):
+        X, y = make_epistasis(100, n_snps, random_state=0, return_X_y=True)
+        tracemalloc.start()
+        MDRClassifier(3, cv=None).fit(X, y)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    # The first fit loads the kernels; the last has 19 times the second's combinations.
+    assert peaks[2] < 1.5 * peaks[1]
 
 
 def test_permutations_do_not_depend_on_n_jobs():

@@ -82,7 +82,8 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         each fold's winner on the samples held out.
     order_ : int
     pvalue_ : float
-        That of `best_features_`; NaN without permutations.
+        The least in `interactions_`, which tests whether any combination is
+        associated with `y`. NaN without permutations.
     cells_ : DataFrame
         For each genotype cell of `best_features_`, its `controls`, `cases` and `risk`
         ("high", "low" or "unknown").
@@ -273,7 +274,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
             pvalues = search.pvalues(rankings, self.n_permutations, seed)
             for order, p in zip(orders, pvalues, strict=True):
                 tables[order]["pvalue"] = p
-            self.pvalue_ = float(tables[self.order_]["pvalue"][0])
+            self.pvalue_ = float(min(p[0] for p in pvalues))
         self.orders_ = pd.concat([t[:1] for t in tables.values()]).set_index("order")
         if search.folds:
             self.orders_["test_balanced_accuracy"] = [r.test_accuracy for r in rankings]

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from .._core.bits import pack_bits
+from .._core.checks import check_memory
 from .._core.parallel import map_chunks, slices
 from .._core.typing import Array
 from ._genotypes import GAP
@@ -62,6 +63,11 @@ class Design:
             np.argsort(groups, kind="stable")
         ]
         shape = (len(snps.codes), snps.n_levels.max(), self.bounds[-1])
+        check_memory(
+            shape[0] * shape[1] * (16.0 * shape[2] + 4 * len(sizes)),
+            f"Counting {shape[0]:,} SNPs by fold, cohort and class",
+            "Use fewer SNPs, folds or cohorts.",
+        )
         self.planes = np.empty(shape, np.uint64)
         for block in slices(len(snps.codes), _NUMBERS // max(len(samples), 1)):
             codes = snps.codes[block].take(samples, axis=1)

@@ -13,7 +13,7 @@ from tests.benchmarks.harness import THREADS, best_time, job
 
 
 def plink_scan(X, y):
-    """The best pair by BOOST, and the seconds from PLINK's own binary files."""
+    """The best pair by BOOST, and the seconds from PLINK's own binary files. 3 is a gap."""
     with tempfile.TemporaryDirectory() as name:
         stem = Path(name) / "study"
 
@@ -23,7 +23,7 @@ def plink_scan(X, y):
 
         people = "".join(f"f{i} s{i} 0 0 0 {case + 1}\n" for i, case in enumerate(y))
         stem.with_suffix(".tfam").write_text(people)
-        letters = np.array(["A A", "A G", "G G"], object)
+        letters = np.array(["A A", "A G", "G G", "0 0"], object)
         stem.with_suffix(".tped").write_text(
             "".join(
                 f"1 {snp} 0 {j + 1} {' '.join(letters[X[snp]])}\n"
@@ -45,10 +45,13 @@ def mdr(rng):
     def timed(X, cv):
         return best_time(lambda: MDRClassifier(cv=cv, n_jobs=THREADS).fit(X, y))
 
-    pair, theirs = plink_scan(study.data, y)
     peer = "PLINK 1.9 `--fast-epistasis boost`"
-    for kind in ("int8", "float64"):
-        X = study.data.astype(kind)
+    tables = {
+        "int8": study.data,
+        "floats, 2% gaps": study.data.mask(rng.random(study.data.shape) < 0.02),
+    }
+    for kind, X in tables.items():
+        pair, theirs = plink_scan(X.fillna(3).astype(int), y)
         fitted, once = timed(X, None)
         agree = fitted.best_features_ == pair == study.interacting
         check = "both find the true pair" if agree else "THE PAIRS DIFFER"
