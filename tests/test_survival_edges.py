@@ -93,3 +93,22 @@ def test_a_survival_column_has_one_role(table, time, covariates):
     survival = {"rfs": (time, "rfs_event")}
     with pytest.raises(ValueError, match="must be two columns"):
         BUFAMAssociator(survival=survival, covariates=covariates).fit(table)
+
+
+def confounded_pvalue(rng, effect):
+    """The marker sets the length of follow-up, and goes with a prognostic covariate."""
+    stage = rng.normal(size=1000)
+    marker = 0.7 * (stage + rng.normal(size=1000))
+    time = rng.exponential(np.exp(-1.2 * stage - effect * marker))
+    end = rng.exponential(np.exp(1.5 * marker))
+    X = pd.DataFrame(
+        {"marker": marker, "stage": stage, "t": np.minimum(time, end), "e": time < end}
+    )
+    associator = BUFAMAssociator(survival={"os": ("t", "e")}, covariates=["stage"])
+    return associator.fit(X).associations_["pvalue"][0]
+
+
+def test_adjusted_survival_holds_when_follow_up_depends_on_the_feature():
+    rng = np.random.default_rng(0)
+    assert np.mean([confounded_pvalue(rng, 0) < 0.05 for _ in range(100)]) < 0.1
+    assert np.mean([confounded_pvalue(rng, 0.6) < 0.05 for _ in range(20)]) > 0.9

@@ -6,24 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
+from .._core.cox import FollowUp, derivatives, maximise
 from .._core.linear import independent_columns
-from .._core.survival import sum_at_risk
 from .._core.typing import Array
 
 # A log hazard ratio with a larger standard error is on its way to infinity.
 _LARGEST_ERROR = 20.0
-# A term without information then gets a huge error, and spoils no other term.
-_RIDGE = 1e-9
-_MAX_TRIALS = 200
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(FollowUp):
     """Patients without gaps. `factors` are level numbers; `numbers` are as they are."""
 
-    time: Array
-    event: Array
-    strata: Array
     factors: Array
     numbers: Array
 
@@ -77,7 +71,7 @@ def fit_cox(sample: Sample, interest: Array, others: Array) -> Cox:
     aliased = np.abs(linalg.null_space(design.T @ design, 1e-9)).sum(axis=1) > 1e-6
     if not kept.any():
         return Cox(*estimates)
-    fitted = _maximise(sample, design[:, kept])
+    fitted = maximise(sample, design[:, kept])
     if fitted is None:
         return Cox(*estimates)
     beta, covariance, log_likelihood = fitted
@@ -90,77 +84,12 @@ def fit_cox(sample: Sample, interest: Array, others: Array) -> Cox:
     return Cox(coefficients, errors, ph_pvalues, log_likelihood, int(kept.sum()))
 
 
-def _maximise(sample: Sample, design: Array) -> tuple[Array, Array, float] | None:
-    """Coefficients, their covariance and the log likelihood; None if there is no peak.
-
-    Newton's method, halving any step that loses. lifelines' fitter stops short of
-    the peak, without an error, when a covariate is heavily skewed.
-    """
-    beta, step = np.zeros((2, design.shape[1]))
-    best, ones = -np.inf, np.ones((1, len(design)))
-    for _ in range(_MAX_TRIALS):
-        with np.errstate(all="ignore"):
-            value, (score,), (information,) = _derivatives(
-                sample, design, beta + step, ones
-            )
-        finite = np.isfinite(value + information.sum())
-        if not finite or value < best - 1e-12 * abs(best):
-            step = step / 2
-            continue
-        covariance = np.linalg.inv(information + _RIDGE * np.eye(len(beta)))
-        beta, best, step = beta + step, value, covariance @ score
-        if abs(score @ step) < 1e-13:
-            return beta + step, covariance, value
-    return None
-
-
 def _failed_before(time: Array, event: Array) -> Array:
     """One less the Kaplan-Meier curve just before each patient's time."""
     _, position, counts = np.unique(time, return_inverse=True, return_counts=True)
     at_risk = counts[::-1].cumsum()[::-1]
     survival = np.cumprod(1 - np.bincount(position, event) / at_risk)
     return 1 - np.append(1.0, survival)[position]
-
-
-def _stratum_derivatives(
-    time: Array, event: Array, x: Array, beta: Array, weights: Array
-) -> tuple[float, Array, Array]:
-    """As `_derivatives`, for patients in order of time, with Efron's ties."""
-    log_risk = x @ beta
-    log_risk -= (log_risk.max() + log_risk.min()) / 2
-    risk = np.exp(log_risk)
-    _, starts, position = np.unique(time, return_index=True, return_inverse=True)
-    died = np.flatnonzero(event)
-    at = position[died]
-    removed = (np.arange(len(at)) - np.searchsorted(at, at)) / np.bincount(at)[at]
-    terms = np.vstack([risk, x.T * risk])
-    tied = np.add.reduceat(terms * event, starts, axis=1)
-    sums = sum_at_risk(terms, starts)[:, at] - removed * tied[:, at]
-    means, informations = (sums[1:] / sums[0]).T, []
-    for weight in weights[:, died]:
-        hazard, spared = (
-            np.bincount(at, share * weight / sums[0], len(starts))
-            for share in (1, removed)
-        )
-        exposure = risk * (hazard.cumsum()[position] - event * spared[position])
-        informations.append((x.T * exposure) @ x - (means.T * weight) @ means)
-    value = float((log_risk[died] - np.log(sums[0])).sum())
-    return value, weights[:, died] @ (x[died] - means), np.array(informations)
-
-
-def _derivatives(
-    sample: Sample, design: Array, beta: Array, weights: Array
-) -> tuple[float, Array, Array]:
-    """The log likelihood; and its score and information for each row of event weights."""
-    order = np.lexsort((sample.time, sample.strata))
-    parts = [
-        _stratum_derivatives(
-            sample.time[rows], sample.event[rows], design[rows], beta, weights[:, rows]
-        )
-        for rows in np.split(order, np.flatnonzero(np.diff(sample.strata[order])) + 1)
-    ]
-    value, score, information = (np.sum(p, axis=0) for p in zip(*parts, strict=True))
-    return float(value), score, information
 
 
 def proportional_hazards_pvalues(sample: Sample, design: Array, beta: Array) -> Array:
@@ -171,7 +100,7 @@ def proportional_hazards_pvalues(sample: Sample, design: Array, beta: Array) -> 
     clock = _failed_before(sample.time, sample.event)
     clock -= clock[sample.event > 0].mean()
     weights = np.array([np.ones(len(clock)), clock, clock**2])
-    _, score, information = _derivatives(sample, design, beta, weights)
+    _, score, information = derivatives(sample, design, beta, weights)
     constant, mixed, drifting = information
     variance = np.diag(drifting - mixed @ np.linalg.pinv(constant) @ mixed)
     return special.chdtrc(

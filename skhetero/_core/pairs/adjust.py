@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..cox import expected_events
 from ..feature_types import Kind
 from ..jit import kernel
 from ..linear import independent_columns, whiten
@@ -80,6 +81,25 @@ class Adjustment:
             bases.append(np.ascontiguousarray(np.linalg.qr(design[:, kept])[0]))
             n_main.append(int(kept[: main.shape[1]].sum()))
         return cls(bases, n_main)
+
+    def survival_scores(self, packed: Array, shared: Array) -> Array:
+        """Expected less observed events of the `shared` samples, given the covariates.
+
+        They come from a Cox model in each cohort. Regression on plain log-rank scores
+        would leave confounding wherever follow-up depends on the other feature.
+        """
+        scores, low = np.zeros(len(packed)), 0
+        for basis, n_main in zip(self.bases, self.n_main, strict=True):
+            rows = np.flatnonzero(shared[low : low + len(basis)])
+            time, censored = np.divmod(packed[low + rows], 2)
+            if n_events := int((censored == 0).sum()):
+                design = basis[rows, 1 : n_main + n_events // _SAMPLES_A_TERM]
+                expected = expected_events(
+                    time, 1 - censored, design * len(basis) ** 0.5
+                )
+                scores[low + rows] = expected - (1 - censored)
+            low += len(basis)
+        return scores
 
     def residualise(self, scores: Array, shared: Array) -> tuple[Array, Array]:
         """Replace [pair, column, sample] by its residuals on the `shared` samples.

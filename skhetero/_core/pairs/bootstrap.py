@@ -105,7 +105,7 @@ class Bootstrap:
         adjustment: Adjustment | None,
     ) -> Array:
         """Each pair's |z| against its resampled null; NaN if that has no spread."""
-        scores, shared = score_pairs(data, pairs)[0], data.both(pairs)
+        scores, shared = score_pairs(data, pairs, adjustment)[0], data.both(pairs)
         if adjustment:
             adjustment.residualise(scores, shared)
         null = np.zeros((*products.cross.shape, self.n_resamples))

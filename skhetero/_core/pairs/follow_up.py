@@ -7,17 +7,27 @@ import numpy as np
 from ..moments import divide
 from ..survival import sum_at_risk
 from ..typing import Array
-from .scores import CodedFeatures
+from .adjust import Adjustment
+from .scores import CodedFeatures, score_columns
 
 
 def log_rank_variances(
-    data: CodedFeatures, pairs: Array, side: int, scores: Array
+    data: CodedFeatures,
+    pairs: Array,
+    side: int,
+    scores: Array,
+    adjustment: Adjustment | None,
 ) -> Array:
     """The sum, over events, of the variance of `scores` among those still at risk.
 
     Column `side` of `pairs` is the survival feature, and `scores`, as [pair, sample],
-    are the other's. This is the variance of the classical log-rank test.
+    are the other's. This is the variance of the classical log-rank test. With
+    covariates risks are unequal, and this is a slight overestimate of its counterpart.
     """
+    if adjustment:
+        own, _ = score_columns(data, pairs[:, side], pairs[:, 1 - side], 0, adjustment)
+        failed = [data.values(feature) % 2 == 0 for feature in pairs[:, side]]
+        return ((own + failed) * scores**2).sum(axis=1)
     variances, shared = np.zeros(len(pairs)), data.both(pairs)
     for feature in np.unique(pairs[:, side]):
         own, packed = np.flatnonzero(pairs[:, side] == feature), data.values(feature)

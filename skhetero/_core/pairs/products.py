@@ -144,7 +144,7 @@ def adjusted_products(
     data: CodedFeatures, pairs: Array, adjustment: Adjustment
 ) -> Products:
     """Products of residuals, each pair's covariates fitted on its own samples."""
-    scores, moments = score_pairs(data, pairs)
+    scores, moments = score_pairs(data, pairs, adjustment)
     shared = data.both(pairs)
     dof, profiles = _residualise(data, adjustment, scores, shared, moments)
     blocks = (scores[..., low:high] for low, high in pairwise(data.bounds))
@@ -166,7 +166,7 @@ def block_products(
     n = np.add.reduceat(shared[0], data.bounds[:-1], dtype=float)[:, None, None]
 
     def score(features: Array, partner: int) -> tuple[Array, Array, Array, Any]:
-        scores, moments = score_columns(data, features, partner, 0)
+        scores, moments = score_columns(data, features, partner, 0, adjustment)
         moments = moments.T[..., None].copy()
         if adjustment is None:
             return scores, moments, np.maximum(n - 1, 0), None

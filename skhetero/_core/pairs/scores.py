@@ -9,6 +9,7 @@ from ..jit import kernel, subroutine
 from ..parallel import map_chunks, slices
 from ..ranks import CHUNK_VALUES, as_rows, order_rows
 from ..typing import Array
+from .adjust import Adjustment
 
 # A score column's summary in one cohort: its central moments, the largest gap
 # between adjacent values, and the mean that was taken out.
@@ -239,22 +240,36 @@ def workspace(data: CodedFeatures, rows: int) -> Array:
 
 
 def score_columns(
-    data: CodedFeatures, features: Array, partners: Array | int, columns: Array | int
+    data: CodedFeatures,
+    features: Array,
+    partners: Array | int,
+    columns: Array | int,
+    adjustment: Adjustment | None,
 ) -> tuple[Array, Array]:
     """Centred scores as [request, sample], and moments as [request, cohort, :].
 
     A request is one score column of a feature, for its test with a partner. Samples
-    that lack either score 0.
+    that lack either score 0. With covariates, survival has the scores of a Cox model,
+    which its moments here only approximate.
     """
     requests = np.column_stack(np.broadcast_arrays(features, partners, columns))
     dense = np.empty((len(requests), data.codes.shape[1]))
     shape = (len(requests), len(data.bounds) - 1, data.width(features), N_MOMENTS)
     moments = np.zeros(shape)
     _score_columns(data, requests, workspace(data, 2), dense, moments)
+    fitted: dict[tuple[int, bytes], Array] = {}
+    for r in np.flatnonzero(data.kinds[requests[:, 0]] == SURVIVAL):
+        if adjustment:
+            feature, (shared,) = requests[r, 0], data.both(requests[[r]])
+            if (key := (feature, shared.tobytes())) not in fitted:
+                fitted[key] = adjustment.survival_scores(data.values(feature), shared)
+            dense[r] = fitted[key]
     return dense, moments[np.arange(len(requests)), :, requests[:, 2]]
 
 
-def score_pairs(data: CodedFeatures, pairs: Array) -> tuple[Array, Array]:
+def score_pairs(
+    data: CodedFeatures, pairs: Array, adjustment: Adjustment | None
+) -> tuple[Array, Array]:
     """Every score column of both sides, the first side's first.
 
     Scores are [pair, column, sample], and moments [moment, cohort, column, pair].
@@ -263,7 +278,11 @@ def score_pairs(data: CodedFeatures, pairs: Array) -> tuple[Array, Array]:
     columns = np.concatenate([np.arange(width) for width in widths])
     features, partners = (p.repeat(widths, axis=1) for p in (pairs, pairs[:, ::-1]))
     dense, moments = score_columns(
-        data, features.ravel(), partners.ravel(), np.tile(columns, len(pairs))
+        data,
+        features.ravel(),
+        partners.ravel(),
+        np.tile(columns, len(pairs)),
+        adjustment,
     )
     moments = moments.reshape(*features.shape, *moments.shape[1:])
     return dense.reshape(*features.shape, -1), moments.T.copy()
