@@ -164,6 +164,9 @@ class TableSelector(TableTransformer):
 
     def _check_selection(self) -> None:
         check_number("alpha", self.alpha, 0, 1, strict=True)
+        self._check_limits()
+
+    def _check_limits(self) -> None:
         check_number("min_features", self.min_features, 1, integer=True)
         check_number(
             "max_features",

@@ -1,0 +1,78 @@
+"""Logic models of bootstrap samples, and the out-of-bag importance of their rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core.typing import Array
+from ._logic_rules import Rule, holds
+from ._logic_search import LogicModel, LogicSearch, LogicSettings, fit_coefficients
+from ._searching import Study, balanced_weights
+
+
+@dataclass(frozen=True)
+class Bag:
+    """A model, and how often each sample was drawn for it."""
+
+    model: LogicModel
+    uses: Array
+
+
+def fit_bag(study: Study, settings: LogicSettings, task: tuple[int, int]) -> Bag:
+    """Anneal on one bootstrap sample, drawn within classes so that none is lost."""
+    rng, uses = study.rng(*task), np.zeros(len(study.labels), np.int32)
+    for label in range(len(study.classes)):
+        rows = np.flatnonzero(study.labels == label)
+        np.add.at(uses, rng.choice(rows, len(rows)), 1)
+    search = LogicSearch(study, settings, task[0], uses)
+    return Bag(search.model(search.anneal(rng)[1]), uses)
+
+
+def _worth(bag: Bag, is_case: Array) -> Array:
+    """What calling each sample a case adds to the out-of-bag balanced accuracy."""
+    return balanced_weights(is_case, bag.uses == 0) * (bag.uses == 0)
+
+
+def single_tree_importance(
+    bags: list[Bag], copies: Array, is_case: Array
+) -> dict[Rule, float]:
+    """The mean accuracy of each bag's tree with a rule, less that without it."""
+    shape = copies.shape[1:]
+    gains = dict.fromkeys((rule for bag in bags for rule in bag.model.rules), 0.0)
+    # A rule adds nothing to a tree that has it, so one sum serves all the additions.
+    uncalled = np.zeros(shape)
+    for bag in bags:
+        rules, worth = bag.model.rules, _worth(bag, is_case)
+        met = np.array([holds([rule], copies, shape) for rule in rules], bool)
+        n_met = met.sum(axis=0)
+        uncalled += worth * (n_met == 0)
+        for rule, own in zip(rules, met, strict=True):
+            gains[rule] += (worth * (own & (n_met == 1))).sum()
+    return {
+        rule: (gain + uncalled[holds([rule], copies, shape)].sum())
+        / (shape[0] * len(bags))
+        for rule, gain in gains.items()
+    }
+
+
+def multiple_tree_importance(
+    bags: list[Bag], copies: Array, is_case: Array
+) -> dict[Rule, float]:
+    """The mean accuracy lost when a bag's model is refitted without a rule."""
+    # Balanced accuracy calls a case above the prevalence. A model at it calls none.
+    threshold = np.log(is_case.sum() / (~is_case).sum()) + 1e-3
+    gains: dict[Rule, float] = {}
+    for bag in bags:
+        worth = _worth(bag, is_case)
+        rules = bag.model.rules
+        refits = (
+            fit_coefficients(bag.model.without(rule), copies, is_case, bag.uses)
+            for rule in rules
+        )
+        whole, *without = (
+            (model.log_odds(copies, copies.shape[1:]) > threshold).mean(axis=0) @ worth
+            for model in (bag.model, *refits)
+        )
+        for rule, accuracy in zip(rules, without, strict=True):
+            gains[rule] = gains.get(rule, 0.0) + (whole - accuracy) / len(bags)
+    return gains

@@ -1,0 +1,87 @@
+"""What the SVM and logic estimators share: a study, its weights, and a ranking."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from .._core.estimator import TableEstimator
+from .._core.levels import sort_levels
+from .._core.parallel import draw_seed
+from .._core.targets import read_classes
+from .._core.typing import Array, Seed
+from ._completion import complete, level_shares
+from ._genotypes import GenotypeEncoder
+
+
+class Ranking(NamedTuple):
+    """A table of interactions, and the measure in it that a display should draw."""
+
+    table: pd.DataFrame
+    column: str
+    title: str
+    baseline: float = 0.0
+
+
+class InteractionSearch(TableEstimator):
+    """An estimator that ranks interactions by what they say of the class."""
+
+    classes_: Array
+
+    def _ranking(self) -> Ranking:
+        raise NotImplementedError
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+@dataclass(frozen=True)
+class Study:
+    """Training data as arrays."""
+
+    encoder: GenotypeEncoder
+    shares: Array
+    # Level numbers without gaps, (n_snps, n_copies, n_samples).
+    copies: Array
+    classes: Array
+    labels: Array
+    seed: int
+
+    @classmethod
+    def read(cls, features: pd.DataFrame, y: Any, random_state: Seed) -> Self:
+        encoder, codes = GenotypeEncoder.learn(features)
+        classes, labels = read_classes(y, len(codes))
+        shares, seed = level_shares(codes), draw_seed(random_state)
+        copies = complete(codes, shares, np.random.default_rng(seed))
+        return cls(encoder, shares, copies, classes, labels, seed)
+
+    @property
+    def targets(self) -> list[int]:
+        """The classes that are each set against the rest. Of two, the cases will do."""
+        names = self.classes.tolist()
+        if len(names) == 2:
+            return [names.index(sort_levels(names)[1])]
+        return list(range(len(names)))
+
+    def rng(self, *task: int) -> np.random.Generator:
+        """A task's own random numbers, whichever thread runs it."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=task))
+
+
+def balanced_weights(is_case: Array, uses: Array) -> Array:
+    """Signed weights for rows that count `uses` times: each side's total is 1/2."""
+    totals = np.where(is_case, uses[is_case].sum(), -uses[~is_case].sum())
+    return np.divide(0.5, totals, out=np.zeros(len(uses)), where=totals != 0)
+
+
+def precedence(ranked: Iterable[Iterable[int]], n_snps: int) -> Array:
+    """A number for each SNP, the higher the earlier it appears among ranked sets."""
+    order = list(dict.fromkeys(snp for snps in ranked for snp in snps))
+    strength = np.zeros(n_snps)
+    strength[order] = np.arange(len(order), 0, -1)
+    return strength
