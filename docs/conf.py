@@ -4,7 +4,6 @@ import inspect
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from docutils.nodes import Element
 from sphinx.addnodes import pending_xref
@@ -27,6 +26,8 @@ templates_path = ["_templates"]
 exclude_patterns = ["_build", "_templates"]
 default_role = "py:obj"
 myst_heading_anchors = 3
+# Docstrings quote option values, which readers copy.
+smartquotes = False
 
 # The docstrings give the types in words, and the methods follow each class in full.
 autodoc_typehints = "none"
@@ -40,6 +41,7 @@ sphinx_gallery_conf = {
     "within_subsection_order": "FileNameSortKey",
     "write_computation_times": False,
     "capture_repr": (),
+    "remove_config_comments": True,
 }
 
 html_theme = "pydata_sphinx_theme"
@@ -84,12 +86,17 @@ def skip_plumbing(
     return True if name in common or is_routing else None
 
 
-def escape_shapes(app: Sphinx, *event: Any) -> None:
-    """Keep the underscore of `shape (n_features_in_,)` from making a link."""
-    lines = event[-1]
+def tidy_docstring(
+    app: Sphinx, what: str, name: str, member: object, options: object, lines: list[str]
+) -> None:
+    """Mend what is right in Python and wrong on a page."""
+    if what == "data":
+        # A constant has only the docstring of its type.
+        lines.clear()
     for i, line in enumerate(lines):
         if "shape (" in line:
-            lines[i] = re.sub(r"(?<=\w)_(?=[,)])", r"\\_", line)
+            # The last underscore of `shape (n_features_in_,)` would make a link.
+            lines[i] = re.sub(r"(?<=\w)_(?=[ ,)])", r"\\_", line)
 
 
 def unlink_scikit_learn(
@@ -103,5 +110,5 @@ def unlink_scikit_learn(
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", write_api_index)
     app.connect("autodoc-skip-member", skip_plumbing)
-    app.connect("autodoc-process-docstring", escape_shapes, priority=600)
+    app.connect("autodoc-process-docstring", tidy_docstring, priority=600)
     app.connect("missing-reference", unlink_scikit_learn)

@@ -45,6 +45,7 @@ BayesianNetworkDisplay.from_estimator(unaided, ax=axes["unaided"])
 BayesianNetworkDisplay.from_estimator(network, ax=axes["tiers"])
 axes["unaided"].set_title("From the data alone")
 axes["tiers"].set_title("Told that watering comes before wet lawns")
+# sphinx_gallery_defer_figures
 
 
 def compare(ax, title, target, source, questions):
@@ -79,6 +80,7 @@ def show_junction(name, first, middle, last):
 show_junction("chain", "rain", "lawn wet", "lawn green")
 show_junction("fork", "lawn wet", "rain", "neighbour's wet")
 show_junction("collider", "rain", "lawn wet", "sprinkler")
+# sphinx_gallery_defer_figures
 
 # %%
 # Seeing my lawn wet is news of rain, and so of the neighbour's lawn. Hosing it is not.
