@@ -12,9 +12,9 @@ from .._core.checks import check_memory, check_option
 from .._core.parallel import map_chunks, slices
 from .._core.pvalues import qvalues, z_to_pvalue
 from .._core.typing import Array, TableLike
+from ._random_effects import METHODS, combine
 from ._retest import Retest
 
-_METHODS = {"paule-mandel": "iterated", "dersimonian-laird": "chi2"}
 _Z_95 = special.ndtri(0.975)
 _PAIR = ["feature_a", "feature_b"]
 
@@ -44,28 +44,6 @@ class MetaAnalysis:
     pairs: pd.DataFrame = field(repr=False)
     cohort_effects: pd.DataFrame = field(repr=False)
     coverage: pd.DataFrame
-
-
-def _combine(method: str, effects: Array, variances: Array, rows: slice) -> Array:
-    """By pair: the random-effects mean, its variance, tau squared and Cochran's Q."""
-    from statsmodels.stats.meta_analysis import combine_effects
-
-    result = np.full((rows.stop - rows.start, 4), np.nan)
-    for out, effect, variance in zip(
-        result, effects[rows], variances[rows], strict=True
-    ):
-        known = ~np.isnan(effect + variance)
-        if known.sum() == 1:
-            out[:2] = effect[known][0], variance[known][0]
-        elif known.any():
-            with np.errstate(divide="ignore", invalid="ignore"):
-                fit = combine_effects(effect[known], variance[known], method_re=method)
-            # statsmodels lets DerSimonian and Laird's estimate go below zero.
-            if fit.tau2 > 0:
-                out[:] = fit.mean_effect_re, fit.var_eff_w_re, fit.tau2, fit.q
-            else:
-                out[:] = fit.mean_effect_fe, fit.var_eff_w_fe, 0.0, fit.q
-    return result
 
 
 def _interval(fisher: Array, variance: Array) -> dict[str, Array]:
@@ -118,7 +96,7 @@ def meta_analysis(
     0       gbsg   686
     1  rotterdam  2982
     """
-    check_option("method", method, _METHODS)
+    check_option("method", method, METHODS)
     retest = Retest.of(associator, X, y)
     associator = retest.associator
     cohorts = retest.cohorts("auto" if associator.cohort is None else associator.cohort)
@@ -145,8 +123,8 @@ def meta_analysis(
     implied = (fisher / np.maximum(np.abs(own["z"]), 0.1)) ** 2
     variances = np.where(mended, np.maximum(variances, implied), variances)
     combined = map_chunks(
-        partial(_combine, _METHODS[method], fisher, variances),
-        slices(len(found), 1000),
+        partial(combine, method, fisher, variances),
+        slices(len(found), 2**14),
         progress="Combining cohorts" if associator.verbose else None,
     )
     mean, variance, tau2, q = np.concatenate([np.empty((0, 4)), *combined]).T

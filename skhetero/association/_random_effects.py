@@ -1,0 +1,52 @@
+"""Random-effects means, for many pairs at once."""
+
+import numpy as np
+
+from .._core.moments import divide
+from .._core.typing import Array
+
+METHODS = ("paule-mandel", "dersimonian-laird")
+# How close Paule and Mandel's generalised Q must come to its expectation.
+_TOLERANCE, _MOST_STEPS = 1e-5, 50
+
+
+def _pool(effects: Array, variances: Array) -> tuple[Array, Array, Array]:
+    """Inverse-variance weights, the mean under them, and weighted squared residuals."""
+    weights = 1 / variances
+    mean = divide((weights * effects).sum(axis=1), weights.sum(axis=1))
+    return weights, mean, weights * (effects - mean[:, None]) ** 2
+
+
+def _paule_mandel(effects: Array, variances: Array, dof: Array) -> Array:
+    """The tau squared at which Q equals `dof`. Newton's steps rise to it from 0."""
+    tau2, rows = np.zeros(len(effects)), np.flatnonzero(dof > 0)
+    for _ in range(_MOST_STEPS):
+        weights, _, squares = _pool(effects[rows], variances[rows] + tau2[rows, None])
+        excess, slope = squares.sum(axis=1) - dof[rows], (weights * squares).sum(axis=1)
+        unsettled = excess > _TOLERANCE
+        rows = rows[unsettled]
+        if not len(rows):
+            break
+        tau2[rows] += excess[unsettled] / slope[unsettled]
+    return tau2
+
+
+def combine(method: str, effects: Array, variances: Array, rows: slice) -> Array:
+    """For some rows of [pair, cohort]: the mean, its variance, tau squared and Q.
+
+    NaN marks a cohort without an estimate. The last two need two cohorts.
+    """
+    known = ~np.isnan(effects[rows] + variances[rows])
+    effects = np.where(known, effects[rows], 0.0)
+    variances = np.where(known, variances[rows], np.inf)
+    dof = known.sum(axis=1) - 1
+    weights, _, squares = _pool(effects, variances)
+    q, total = squares.sum(axis=1), weights.sum(axis=1)
+    if method == "paule-mandel":
+        tau2 = _paule_mandel(effects, variances, dof)
+    else:
+        spread = (total - divide(np.square(weights).sum(axis=1), total)) * (dof > 0)
+        tau2 = divide(np.maximum(q - dof, 0), spread, 0.0)
+    weights, mean, _ = _pool(effects, variances + tau2[:, None])
+    variance = divide(np.ones(1), weights.sum(axis=1))
+    return np.column_stack([mean, variance, *np.where(dof > 0, [tau2, q], np.nan)])
