@@ -13,6 +13,8 @@ from .typing import Array, TableLike
 
 def is_frame(X: TableLike) -> bool:
     """Whether `X` has column names."""
+    if isinstance(X, np.ndarray):
+        return False
     return isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X)
 
 
@@ -28,6 +30,9 @@ def to_pandas(X: TableLike, *, what: str = "X") -> pd.DataFrame:
     """`X` as a frame with unique column names. An array's are its positions."""
     if isinstance(X, pd.DataFrame):
         frame = X
+    elif type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        # check_array would pass it as it is, and take longer than one row's work.
+        frame = pd.DataFrame(X, copy=False)
     elif is_frame(X):
         foreign = nw.from_native(X, eager_only=True)
         if all(dtype.is_float() for dtype in foreign.schema.values()):

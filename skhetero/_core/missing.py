@@ -133,6 +133,8 @@ def column_blocks(frame: pd.DataFrame) -> Iterator[tuple[slice, Array]]:
 
 def row_patterns(observed: Array) -> list[Array]:
     """The row numbers of each distinct row of a boolean matrix."""
+    if len(observed) and (observed == observed[0]).all():
+        return [np.arange(len(observed))]
     groups: dict[bytes, list[int]] = {}
     for row, pattern in enumerate(np.packbits(observed, axis=1)):
         groups.setdefault(pattern.tobytes(), []).append(row)

@@ -19,8 +19,12 @@ _LEAST_SHARED = 4
 
 def correlations(values: Array) -> Array:
     """Pearson's r on each pair's shared samples; 0 if those are too few or constant."""
-    moments, observed = Moments.of(values), (~np.isnan(values)).astype(np.float64)
+    moments, missing = Moments.of(values), np.isnan(values)
     standard = np.nan_to_num((values - moments.mean) / moments.scale)
+    if len(values) >= _LEAST_SHARED and not missing.any():
+        standard /= np.sqrt(len(values))
+        return np.clip(standard.T @ standard, -1, 1)
+    observed = (~missing).astype(np.float64)
     counts, sums = observed.T @ observed, standard.T @ observed
     means = divide(sums, counts, 0.0)
     squares = np.square(standard).T @ observed - sums * means

@@ -161,8 +161,7 @@ class FrozenPCALandscape(TableTransformer):
 
     def _place(self, values: Array, ids: pd.Index) -> Placement:
         placement = self._model.place(values)
-        coverage = 1 - np.isnan(values).mean(axis=1)
-        thin = (coverage < self.min_coverage) | (coverage == 0)
+        thin = (placement.coverage < self.min_coverage) | (placement.coverage == 0)
         if thin.any():
             warn(
                 f"{thin.sum()} sample(s) have less than min_coverage={self.min_coverage} "

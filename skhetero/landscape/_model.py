@@ -1,10 +1,11 @@
 """Probabilistic PCA of within-cohort variation, with free axes for the platform."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 from sklearn.utils.extmath import randomized_svd
 
 from .._core.missing import row_patterns
@@ -27,6 +28,7 @@ class Placement:
     coordinates: Array
     mean_square_residual: Array
     log_likelihood: Array
+    coverage: Array
 
 
 @dataclass(frozen=True)
@@ -50,19 +52,27 @@ class Model:
         """The prior precision of z, in units of the noise's."""
         return self.noise / np.maximum(self.variances - self.noise, 1e-6 * self.noise)
 
-    def _factorise(self, missing: Array) -> tuple[Array, Any]:
-        """The axes' products over the missing genes, and z's posterior precision."""
-        lost = self.axes[:, missing]
-        overlap = lost @ lost.T
-        precision = np.diag(1 + self.precisions + 1e-12) - overlap
-        return overlap, linalg.cho_factor(precision, check_finite=False)
+    def _factorise(self, missing: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """For each pattern of gaps: its rows, the axes' products over its missing
+        genes, and the Cholesky factor of z's posterior precision.
+        """
+        complete, patterns = np.diag(1 + self.precisions + 1e-12), row_patterns(missing)
+        # Contiguous loadings are faster to pick, which repays a copy for many patterns.
+        loadings = self.axes.T.copy() if len(patterns) > 8 else self.axes.T
+        for rows in patterns:
+            lost = loadings[missing[rows[0]].nonzero()]
+            overlap = lost.T @ lost
+            # At this size, scipy's cho_factor and cho_solve cost more than LAPACK does.
+            factor, failed = lapack.dpotrf((complete - overlap).T, overwrite_a=True)
+            if failed:
+                raise linalg.LinAlgError("The landscape's axes are not orthonormal.")
+            yield rows, overlap, factor
 
     def covariances(self, missing: Array) -> Array:
         """For each sample, how its coordinates would vary if its gaps were measured."""
         result = np.empty((len(missing), *self.readout.shape[1:] * 2))
-        for rows in row_patterns(missing):
-            overlap, factor = self._factorise(missing[rows[0]])
-            spread = overlap + overlap @ linalg.cho_solve(factor, overlap)
+        for rows, overlap, factor in self._factorise(missing):
+            spread = overlap + overlap @ lapack.dpotrs(factor, overlap)[0]
             result[rows] = self.noise * self.readout.T @ spread @ self.readout
         return result
 
@@ -73,29 +83,32 @@ class Model:
         """
         centred = np.subtract(values, self.mean, dtype=np.float64)
         centred *= self.weights
-        missing = np.isnan(centred)
-        centred[missing] = 0.0
-        coordinates = centred @ self.axes.T
-        squares = np.einsum("ij,ij->i", centred, centred)
-        counts = missing.shape[1] - missing.sum(axis=1)
-        precisions = self.precisions
-        unexplained, shrinkage, log_det = np.empty((3, len(values)))
-        for rows in row_patterns(missing):
-            overlap, factor = self._factorise(missing[rows[0]])
-            latent = linalg.cho_solve(factor, coordinates[rows].T, check_finite=False).T
-            unexplained[rows] = squares[rows] - (latent * coordinates[rows]).sum(axis=1)
-            shrinkage[rows] = latent**2 @ precisions
-            log_det[rows] = (
-                2 * np.log(np.diag(factor[0])).sum() - np.log(precisions).sum()
-            )
-            coordinates[rows] += latent @ overlap
+        missing, log_weights = np.isnan(values), np.log(self.weights)
+        counts, log_scale = np.full(len(values), len(self.mean)), log_weights.sum()
+        if missing.any():
+            missing = np.ascontiguousarray(missing)
+            np.copyto(centred, 0.0, where=missing)
+            counts -= missing.sum(axis=1)
+            log_scale -= missing @ log_weights
+        seen = centred @ self.axes.T
+        latent, unseen, pivots = np.empty((3, *seen.shape))
+        for rows, overlap, factor in self._factorise(missing):
+            latent[rows] = own = lapack.dpotrs(factor, seen[rows].T)[0].T
+            unseen[rows], pivots[rows] = own @ overlap, factor.diagonal()
+        squares, precisions = np.einsum("ij,ij->i", centred, centred), self.precisions
+        unexplained = squares - (latent * seen).sum(axis=1)
+        shrinkage = latent**2 @ precisions
+        log_det = 2 * np.log(pivots).sum(axis=1) - np.log(precisions).sum()
         deviance = (
             unexplained / self.noise + log_det + counts * np.log(2 * np.pi * self.noise)
         )
-        deviance -= 2 * (~missing @ np.log(self.weights))
+        deviance -= 2 * log_scale
         residual = divide(np.maximum(unexplained - shrinkage, 0), counts)
         return Placement(
-            coordinates @ self.readout, residual, divide(-deviance / 2, counts)
+            (seen + unseen) @ self.readout,
+            residual,
+            divide(-deviance / 2, counts),
+            counts / len(self.mean),
         )
 
 
