@@ -32,7 +32,7 @@ svm = SVMInteractionSelector("genetic", random_state=0).fit(study.data, study.ta
 print(f"Truth {study.interacting}, MDR {mdr.best_features_}, SVM {svm.best_features_}")
 MDRCellsDisplay.from_estimator(mdr, ax=axes[0, 0])
 InteractionImportanceDisplay.from_estimator(svm, ax=axes[0, 1])
-axes[0, 1].set_title("Subsets from the genetic SVM search")
+axes[0, 1].set_title("Subsets of the SVM search")
 # sphinx_gallery_defer_figures
 
 # %%

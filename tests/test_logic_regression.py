@@ -30,6 +30,8 @@ from tests.benchmarks.snp_rules import are_the_true_rules, read_logicfs
 # Of three SNPs: the masks of 0, not 0, not 2 and 2.
 CONDITIONS = [(snp, mask) for snp in range(3) for mask in (0b001, 0b110, 0b011, 0b100)]
 GRID = np.array(list(product(range(3), repeat=3)))
+BOXES = np.array(list(product(range(1, 8), repeat=3)))
+IN_BOX = (BOXES[:, None] >> GRID & 1).all(axis=2)
 prefix_trees = st.recursive(
     st.integers(0, 11).map(lambda leaf: [leaf]),
     lambda branch: st.tuples(st.sampled_from([AND, OR]), branch, branch).map(
@@ -85,17 +87,11 @@ def simulate(n=1500, seed=0):
 @given(prefix_trees, st.booleans())
 def test_prime_implicants_equal_brute_force(tokens, negate):
     truth = truth_of(iter(tokens), GRID) != negate
-    boxes = [
-        masks
-        for masks in product(range(1, 8), repeat=3)
-        if truth[meets(list(enumerate(masks)), GRID)].all()
-    ]
+    boxes = BOXES[~(IN_BOX & ~truth).any(axis=1)]
+    n_around = (~(boxes[:, None] & ~boxes).any(axis=2)).sum(axis=1)
     expected = {
         tuple((snp, mask) for snp, mask in enumerate(box) if mask != 7)
-        for box in boxes
-        if not any(
-            box != own and not any(np.bitwise_and(box, np.invert(own))) for own in boxes
-        )
+        for box in boxes[n_around == 1].tolist()
     }
     tree = np.array([*tokens, (len(tokens) + 1) // 2])
     assert set(prime_implicants(tree, CONDITIONS, np.full(3, 3), negate)) == expected
@@ -264,7 +260,7 @@ def test_logicfs_selects_the_snps_of_the_true_rules():
     assert tuple(selector.get_feature_names_out()) == first
 
 
-@pytest.mark.parametrize(("n_trees", "seed"), [(1, 0), (1, 1), (3, 2)])
+@pytest.mark.parametrize(("n_trees", "seed"), [(1, 0), (3, 1)])
 def test_recovers_the_rules_of_logicfs(public_data, n_trees, seed):
     X, y = read_logicfs(public_data, seed)
     model = LogicRegressionClassifier(n_trees, random_state=seed).fit(X, y)

@@ -202,5 +202,5 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         return self
 
     def _ranking(self) -> Ranking:
-        title = "fitness (balanced accuracy less size penalty)"
+        title = "penalised balanced accuracy"
         return Ranking(self.interactions_, "fitness", title, 0.5)

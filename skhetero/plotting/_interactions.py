@@ -1,6 +1,5 @@
 """The rules, or subsets of SNPs, that matter most."""
 
-import textwrap
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,16 @@ from .._core.steps import find_step
 from ..genetics._searching import InteractionSearch
 from ._base import POSITIVE, UNKNOWN, Display, label_ticks
 
-_LABEL_WIDTH = 48
+_LABEL_WIDTH = 40
+
+
+def _wrap(label: Any) -> str:
+    """Break a long rule between its conditions."""
+    lines, *conditions = str(label).split(" and ")
+    for condition in conditions:
+        fits = len(lines.rsplit("\n")[-1] + condition) < _LABEL_WIDTH
+        lines += (" and " if fits else "\nand ") + condition
+    return lines
 
 
 class InteractionImportanceDisplay(Display):
@@ -69,10 +77,7 @@ class InteractionImportanceDisplay(Display):
         colours = [POSITIVE if gain > 0 else UNKNOWN for gain in gains]
         ax.barh(np.arange(len(gains)), gains, left=self.baseline, color=colours)
         ax.axvline(self.baseline, color="black", linewidth=0.8)
-        labels = (
-            textwrap.fill(str(own), _LABEL_WIDTH) for own in self.importance.index
-        )
-        label_ticks(ax.yaxis, labels)
+        label_ticks(ax.yaxis, map(_wrap, self.importance.index))
         ax.set(xlabel=self.importance.name, ylim=(max(len(gains), 1) - 0.5, -0.5))
         if not len(gains):
             ax.set_xlim(self.baseline, self.baseline + 1)

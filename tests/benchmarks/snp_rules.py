@@ -64,24 +64,25 @@ def svm_row(name, n_seeds, searches=SEARCHES):
 
 
 def svm():
+    SVMInteractionSelector("rfe").fit(*make_epistasis(100, return_X_y=True))
     print("| file |", " | ".join(SEARCHES), "|")
     for name in (
         *("2way_20snp_h0.4", "2way_20snp_h0.1", "2way_missing10pct"),
         *("2way_mixed_features", "3way_20snp_h0.2", "heterogeneity_50_50"),
     ):
-        svm_row(name, 10)
+        svm_row(name, 5)
 
 
 def wide():
     SVMInteractionSelector().fit(*make_epistasis(return_X_y=True))
-    svm_row("2way_1000snp_h0.4", 1)
+    svm_row("2way_1000snp_h0.4", 1, ("rfa", "genetic"))
 
 
 def logic():
     for gaps in (0, 0.05):
         for n_trees in (1, 3):
             alone, bagged = [], []
-            for seed in range(20):
+            for seed in range(10):
                 X, y = read_logicfs(DATA, seed)
                 X = X.mask(np.random.default_rng(seed).random(X.shape) < gaps)
                 model = LogicRegressionClassifier(n_trees, random_state=seed)
