@@ -201,6 +201,6 @@ def test_public_gmt_and_obo(public_data):
 
 def test_gmt_refuses_a_description_shifted_among_the_genes(tmp_path):
     path = tmp_path / "shifted.gmt"
-    path.write_text('"DNA\trepair"\thttps://example.org/repair\tBRCA1\tATM\n')
+    path.write_text("DNA\trepair\thttps://example.org/repair\tBRCA1\tATM\n")
     with pytest.raises(ValueError, match=r"Line 1 .* among its genes"):
         read_gmt(path)

@@ -1,126 +1,34 @@
 """Clinical tables as registries, portals and spreadsheets save them."""
 
 import re
-from collections import Counter
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from .._core.checks import examples
-from .._core.missing import GDC_HEADER_TAG, is_marker
-from ._cells import FilePath, Row, find_header, read_rows
-from ._numbers import find_decimal, parse_number, spells_number
+from .._core.checks import examples, warn
+from .._core.missing import is_marker
+from ._cells import check_marks, read_rows
+from ._clinical_grid import ID_COLUMNS, find_grid
+from ._header import heading_key
+from ._numbers import DASHES, find_decimal, is_number, parse_number, spells_number
+from ._text import FilePath
 
-# From the most specific. GDC's own patient_id is only the end of the barcode.
-_ID_COLUMNS = (
-    *("bcrsamplebarcode", "sampleid", "sampleidentifier", "bcrpatientbarcode"),
-    *("patientid", "patientidentifier", "casesubmitterid", "subjectid", "caseid", "id"),
-)
 _ID_LIKE = re.compile(
     r"(?i:unnamed: \d+|sample|patient|subject|case|barcode|.*[\W_]id)|.*I[Dd]"
 )
 # Leading zeros, or more digits than a float holds, mark a code rather than a number.
 _CODE = re.compile(r"0\d+|\d{16,}")
-_DASHES = {"-", "\u2013", "\u2014"}
-
-
-def _is_number(cell: str) -> bool:
-    return spells_number(cell, ".") or spells_number(cell, ",")
-
-
-def _is_data(row: list[str], below: list[Row]) -> bool:
-    """Whether a row is like those below it: a number over numbers, or a value they repeat."""
-    signs = []
-    for j, cell in enumerate(row):
-        column = [
-            cells[j]
-            for _, cells in below[:200]
-            if len(cells) > j and not is_marker(cells[j])
-        ]
-        if column and not is_marker(cell):
-            numbers = all(map(_is_number, column))
-            if numbers or len(set(column)) < len(column):
-                signs.append(_is_number(cell) if numbers else cell in column)
-    return bool(signs) and sum(signs) >= 0.9 * len(signs)
-
-
-def _is_footer(body: list[Row]) -> bool:
-    """Whether the last row is a total, or a lone cell that is set apart or is a sentence."""
-    line, (first, *rest) = body[-1]
-    set_apart = line > body[-2][0] + 1 and body[1][0] == body[0][0] + 1
-    is_prose = first.startswith("#") or first.count(" ") > body[0][1][0].count(" ") + 1
-    is_total = first.lower() in ("total", "sum", "mean", "average")
-    return is_total or (not any(rest) and (set_apart or is_prose))
-
-
-def _split_header(
-    rows: list[Row], header: int | None, path: FilePath
-) -> tuple[list[str], list[Row]]:
-    """The column names, and the rows of patients."""
-    if header is None:
-        at = find_header(rows, path)
-    else:
-        at = next((i for i, (line, _) in enumerate(rows) if line == header + 1), -1)
-        if at < 0:
-            raise ValueError(
-                f"header={header}, but line {header + 1} of {path} is blank or absent."
-            )
-    (line, names), body = (
-        rows[at],
-        [row for row in rows[at + 1 :] if row[1] != rows[at][1]],
-    )
-    if header is None and _is_data(names, body):
-        above = rows[at - 1][1] if at else []
-        if len(above) != len(names) or not above[0].startswith("#"):
-            raise ValueError(
-                f"Line {line} of {path} looks like a patient, not like column names: "
-                f"{examples(names)}. Add a header, or say where it is with header=."
-            )
-        names, body = [above[0].lstrip("# "), *above[1:]], rows[at:]
-    tagged = [
-        i
-        for i, (_, cells) in enumerate(body[:2])
-        if cells[0].startswith(GDC_HEADER_TAG)
-    ]
-    body = body[tagged[-1] + 1 :] if tagged else body
-    while len(body) > 1 and _is_footer(body):
-        body.pop()
-    if not body:
-        raise ValueError(f"{path} has column names on line {line}, and no rows below.")
-    return names, body
-
-
-def _grid(names: list[str], body: list[Row], path: FilePath) -> pd.DataFrame:
-    """The cells by line and column, without the columns that have no name or content."""
-    widths = {len(cells) for _, cells in body}
-    if widths == {len(names) + 1} and any(cells[-1] for _, cells in body):
-        names = ["", *names]
-    for line, cells in body:
-        if any(cells[len(names) :]):
-            raise ValueError(
-                f"Line {line} of {path} has {len(cells)} cells, and the header has "
-                f"{len(names)}. Quote any value that holds the separator."
-            )
-    padded = [(cells + [""] * len(names))[: len(names)] for _, cells in body]
-    grid = pd.DataFrame(padded, [line for line, _ in body], names, dtype=object)
-    grid = grid.loc[
-        :, [bool(name) or any(row[j] for row in padded) for j, name in enumerate(names)]
-    ]
-    grid.columns = [name or f"Unnamed: {j}" for j, name in enumerate(grid.columns)]
-    if repeated := [name for name, count in Counter(grid.columns).items() if count > 1]:
-        raise ValueError(
-            f"{path} has duplicate column names: {examples(repeated, 20)}. Rename them."
-        )
-    return grid
+# What a spreadsheet shows for a value that is too wide, or for text such as +ve.
+_LOST = re.compile(r"#{3,}|#NAME\?|#ERROR!")
 
 
 def _id_column(grid: pd.DataFrame) -> str | None:
-    keys = {re.sub(r"[\W_]", "", name.lower()): name for name in grid.columns[::-1]}
-    known = next((keys[key] for key in _ID_COLUMNS if key in keys), None)
+    keys = {heading_key(name): name for name in grid.columns[::-1]}
+    known = next((keys[key] for key in ID_COLUMNS if key in keys), None)
     first = grid.iloc[:, 0]
     named_as_id = _ID_LIKE.fullmatch(first.name)
-    is_text = not any(_is_number(cell) and not _CODE.fullmatch(cell) for cell in first)
+    is_text = not any(is_number(cell) and not _CODE.fullmatch(cell) for cell in first)
     return known or (
         first.name if first.is_unique and (named_as_id or is_text) else None
     )
@@ -132,7 +40,8 @@ def _index(ids: pd.Series, path: FilePath) -> pd.Index:
     )
     if (ids == "").any():
         raise ValueError(
-            f"Line {ids.index[ids == ''][0]} of {path} has no {ids.name!r}. {mend}"
+            f"Line {ids.index[ids == ''][0]} of {path} has no {ids.name!r}. Delete "
+            f"it if it is a row of units or totals. {mend}"
         )
     if not ids.is_unique:
         repeats = ids[ids.duplicated()]
@@ -145,11 +54,17 @@ def _index(ids: pd.Series, path: FilePath) -> pd.Index:
     )
 
 
-def _measured(cells: pd.Series) -> list[str]:
+def _measured(cells: pd.Series, path: FilePath) -> list[str]:
     """A column's distinct values. A dash among many numbers is a gap, not a level."""
     values = [cell for cell in cells.unique() if not is_marker(cell)]
-    others = [cell for cell in values if cell not in _DASHES]
-    return others if len(others) >= 10 and all(map(_is_number, others)) else values
+    if lost := [cell for cell in values if cell[0] == "#" and _LOST.fullmatch(cell)]:
+        warn(
+            f"Column {cells.name!r} of {path} holds {examples(lost)}, where a spreadsheet "
+            "lost the value. It counts as missing."
+        )
+        values = [cell for cell in values if cell not in lost]
+    others = [cell for cell in values if cell not in DASHES]
+    return others if len(others) >= 10 and all(map(is_number, others)) else values
 
 
 def _typed(cells: pd.Series, values: list[str], decimal: str) -> pd.Series:
@@ -157,6 +72,12 @@ def _typed(cells: pd.Series, values: list[str], decimal: str) -> pd.Series:
         flags = cells.map({value: value.lower() == "true" for value in values})
         return flags.astype("boolean" if flags.isna().any() else bool)
     if not all(spells_number(v, decimal) and not _CODE.fullmatch(v) for v in values):
+        odd = [value for value in values if not spells_number(value, decimal)]
+        if 0 < len(odd) < len(values) and all(map(is_number, values)):
+            warn(
+                f"Column {cells.name!r} stays text: it holds {examples(odd)}, and the "
+                f"decimal mark is {decimal!r}. Mend those cells."
+            )
         return cells.where(cells.isin(values)).infer_objects()
     numbers = cells.map(
         {value: parse_number(value, decimal) for value in values}
@@ -204,8 +125,9 @@ def read_clinical(
     table : DataFrame
         Patients or samples in rows.
     """
-    rows, sep = read_rows(path, sep, encoding, sheet)
-    grid = _grid(*_split_header(rows, header, path), path)
+    check_marks(sep, decimal)
+    rows, sep = read_rows(path, sep, encoding, sheet, "read_clinical")
+    grid = find_grid(rows, header, path)
     id_column = _id_column(grid) if index_col is None else index_col
     if id_column is None or id_column is False:
         index = pd.RangeIndex(len(grid))
@@ -215,7 +137,7 @@ def read_clinical(
         raise ValueError(
             f"index_col is {index_col!r}, but {path} has the columns {examples(grid.columns, 20)}."
         )
-    values = {name: _measured(cells) for name, cells in grid.items()}
+    values = {name: _measured(cells, path) for name, cells in grid.items()}
     decimal = find_decimal(values, sep, decimal)
     columns = {
         name: _typed(cells, values[name], decimal) for name, cells in grid.items()

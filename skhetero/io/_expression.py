@@ -1,6 +1,5 @@
 """Expression matrices as GEO, GenePattern, cBioPortal, R and spreadsheets save them."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,19 +7,17 @@ import pandas as pd
 from .._core.checks import check_option, examples, warn
 from .._core.names import as_list
 from ..tables._repeated_genes import DUPLICATES, combine_copies, number_copies
-from ._cells import FilePath, check_marks, open_lines
+from ._cells import check_marks, open_lines
+from ._faults import check_samples, repeated, warn_of_dates
 from ._matrix_layout import read_layout
 from ._matrix_values import MatrixReader
 from ._orientation import find_genes
-
-
-def _repeats(names: list[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
+from ._text import FilePath
 
 
 def _treat_duplicates(table: pd.DataFrame, how: str, path: FilePath) -> pd.DataFrame:
     names = table.columns.tolist()
-    if not (repeats := _repeats(names)):
+    if not (repeats := repeated(names)):
         return table
     if how in ("mean", "sum"):
         return combine_copies(table, how)
@@ -94,7 +91,7 @@ def read_expression(
     check_option("genes", genes, [None, "rows", "columns"])
     check_option("duplicates", duplicates, DUPLICATES)
     check_marks(sep, decimal)
-    with open_lines(path, encoding, sheet) as file:
+    with open_lines(path, encoding, sheet, "read_expression") as file:
         layout, lines = read_layout(file, path, sep, header, index_col, as_list(ignore))
         rows, values = MatrixReader(layout, decimal).read(lines)
     columns = [layout.header[j] for j in layout.numbers]
@@ -110,10 +107,8 @@ def read_expression(
         samples, features, values = columns, rows, values.T
     else:
         samples, features = rows if layout.labels else [], columns
-    if repeats := _repeats(samples):
-        raise ValueError(
-            f"{path} repeats the samples {examples(repeats)}. Rename them."
-        )
+    check_samples(samples, path)
+    warn_of_dates(features, path)
     if layout.unexpected_text:
         warn(
             f"These columns of {path} hold text, and are left out: "

@@ -1,14 +1,15 @@
 """Gene Ontology annotations in the GAF format."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
 from .._core.checks import check_option
 from .._core.names import as_list
-from ._cells import FilePath
+from ._faults import warn_of_dates
 from ._tab_lines import tab_lines
+from ._text import FilePath, open_text
 
 _BRANCHES = {
     "P": "biological_process",
@@ -21,6 +22,7 @@ _EVIDENCE = (
     *("TAS", "NAS", "IC", "ND", "IEA", "NR"),
 )
 _TERM = re.compile(r"GO:\d{7}")
+_TAXON = re.compile(r"(?:NCBI)?taxon:\d+", re.IGNORECASE)
 _NOT = re.compile(r"(?<![A-Z])NOT(?![A-Z])", re.IGNORECASE)
 # Version 2 adds two columns, which may be blank and are then often trimmed.
 _N_REQUIRED = 15
@@ -82,12 +84,7 @@ def read_gaf(
     excluded = _chosen("exclude_evidence", exclude_evidence, _EVIDENCE)
 
     rows, n_lines = {}, 0
-    for number, cells in tab_lines(path, encoding, comment="!"):
-        if problem := _problem(cells):
-            raise ValueError(
-                f"Line {number} of {path} is not a GAF annotation: {problem}. Mend "
-                "it, or put ! before a line that is a heading or a comment."
-            )
+    for cells in _annotations(path, encoding):
         n_lines += 1
         code, letter = cells[6].upper(), cells[8].upper()
         if (
@@ -98,7 +95,7 @@ def read_gaf(
         ):
             gene = (cells[2] or cells[1]) if gene_names == "symbol" else cells[1]
             # A second taxon is the organism that the gene's owner interacts with.
-            taxon = cells[12].partition("|")[0]
+            taxon = "taxon:" + cells[12].partition("|")[0].partition(":")[2]
             rows[gene, cells[4].upper(), code, letter, taxon] = True
     if not n_lines:
         raise ValueError(f"{path} has no annotations.")
@@ -108,7 +105,19 @@ def read_gaf(
             f"{aspect=}, {evidence=} and {exclude_evidence=}. Widen the filters."
         )
     columns = ["gene", "term", "evidence", "aspect", "taxon"]
+    warn_of_dates((gene for gene, *_ in rows), path)
     return pd.DataFrame(list(rows), columns=columns)
+
+
+def _annotations(path: FilePath, encoding: str) -> Iterator[list[str]]:
+    with open_text(path, encoding, "read_gaf") as lines:
+        for number, cells in tab_lines(lines, comment="!"):
+            if problem := _problem(cells):
+                raise ValueError(
+                    f"Line {number} of {path} is not a GAF annotation: {problem}. Mend "
+                    "it, or put ! before a line that is a heading or a comment."
+                )
+            yield cells
 
 
 def _chosen(
@@ -134,4 +143,6 @@ def _problem(cells: list[str]) -> str | None:
         return f"column 7 is {cells[6]!r}, not an evidence code such as 'IDA'"
     if cells[8].upper() not in _BRANCHES:
         return f"column 9 is {cells[8]!r}, not P, F or C"
+    if not _TAXON.match(cells[12]):
+        return f"column 13 is {cells[12]!r}, not a taxon such as 'taxon:9606'"
     return None

@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 from .._core.checks import examples, warn
-from ._cells import FilePath
+from ._faults import warn_of_dates
+from ._gmt_columns import check_columns, is_header
 from ._tab_lines import tab_lines
+from ._text import FilePath, open_text
 
 # Enrichr writes a gene and its weight as "TP53,1.0".
 _WEIGHT = re.compile(r",-?\d+\.\d+$")
@@ -19,7 +21,7 @@ def read_gmt(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]
     Parameters
     ----------
     path : str or path
-        The file. Blank lines and lines that start with `#` are skipped.
+        The file. Blank lines, lines that start with `#` and a header are skipped.
     encoding : str, default="utf-8"
         The file's encoding.
 
@@ -44,9 +46,14 @@ def read_gmt(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]
             f"{path} is named as a GMX file, with a set to a column. Transpose it, so "
             "that each set has a line, and save it as .gmt."
         )
+    with open_text(path, encoding, "read_gmt") as lines:
+        rows = list(tab_lines(lines, comment="#"))
+    if rows and is_header(rows[0][1]):
+        del rows[0]
+    check_columns(rows, path)
     sets: dict[str, list[str]] = {}
-    empty, descriptions = [], set()
-    for number, cells in tab_lines(path, encoding, comment="#"):
+    empty = []
+    for number, cells in rows:
         where = f"Line {number} of {path}"
         if len(cells) < 2 or not cells[0]:
             raise ValueError(
@@ -61,17 +68,11 @@ def read_gmt(path: FilePath, *, encoding: str = "utf-8") -> dict[str, list[str]]
             raise ValueError(
                 f"{where} repeats the name {name!r} with other genes. Rename one set."
             )
-        descriptions.add(cells[1])
     if not sets:
         raise ValueError(f"{path} has no gene sets: genes start in the third column.")
     if empty:
         warn(f"Sets with no genes in {path} are left out: {examples(empty)}.")
-    suspects = (descriptions - {"NA"}) & set().union(*sets.values())
-    if 2 * len(suspects) >= len(descriptions):
-        warn(
-            f"The second column of {path} is skipped as the description, but seems to "
-            f"hold genes: {examples(sorted(suspects))}. If so, insert a column there."
-        )
+    warn_of_dates(set().union(*sets.values()), path)
     return sets
 
 

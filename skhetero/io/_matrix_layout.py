@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from .._core.checks import examples
 from .._core.missing import is_marker
-from ._cells import HEAD_LINES, FilePath, Row, find_header, find_separator, split_lines
-from ._numbers import is_number
-from ._orientation import GENE_WORDS, SAMPLE_WORD, header_word, is_gene
+from ._cells import HEAD_LINES, Row, find_separator, split_lines
+from ._header import find_header, heading_key
+from ._numbers import DASHES, is_number
+from ._orientation import GENE_WORDS, SAMPLE_WORD, is_gene
+from ._text import FilePath
 
 _ANNOTATIONS = GENE_WORDS | {
     *("name", "description", "desc", "genedescription", "genetitle", "genetype"),
@@ -17,6 +19,7 @@ _ANNOTATIONS = GENE_WORDS | {
     *("strand", "length", "genelength", "effectivelength", "width", "cytoband"),
     *("locusid", "gweight", "transcriptids", "genomiccoordinate", "position"),
 }
+_ID_HEADINGS = GENE_WORDS | {"sample", "sampleid", "samplename", "patientid"}
 # Second header rows of Firehose, RSEM and Cluster files.
 _SUBHEADERS = {"compositeelementref", "geneid", "gene", "eweight"}
 _ROW_NUMBERS = ("", "index", "row", "unnamed0")
@@ -34,9 +37,9 @@ class Layout:
     # Positions in the header. A blank label is filled from the next label column.
     labels: list[int]
     numbers: list[int]
-    unexpected_text: list[str]
-    kind: str | None
-    declared_rows: int | None
+    unexpected_text: list[str] = field(default_factory=list)
+    kind: str | None = None
+    declared_rows: int | None = None
 
 
 def _gct_counts(rows: list[Row], path: FilePath) -> list[int]:
@@ -87,16 +90,9 @@ def _looks_like_values(names: list[str]) -> bool:
 
 def _find_names(rows: list[Row], header: int | None, path: FilePath) -> int:
     """The position of the row of column names."""
-    if header is not None:
-        for at, (line, _) in enumerate(rows):
-            if line == header + 1:
-                return at
-        raise ValueError(
-            f"header={header}, but line {header + 1} of {path} is blank or absent."
-        )
-    at = find_header(rows, path)
+    at = find_header(rows, header, _ID_HEADINGS, path)
     line, names = rows[at]
-    if not _looks_like_values(names):
+    if header is not None or not _looks_like_values(names):
         return at
     above = rows[at - 1][1] if at else []
     if len(above) >= len(names) - 1 > 0 and above[-1] and not _looks_like_values(above):
@@ -108,7 +104,7 @@ def _find_names(rows: list[Row], header: int | None, path: FilePath) -> int:
 
 
 def _is_text(cells: list[str]) -> bool:
-    measured = [cell for cell in cells if not is_marker(cell) and cell != "-"]
+    measured = [cell for cell in cells if not is_marker(cell) and cell not in DASHES]
     return bool(measured) and not any(
         is_number(cell) or cell.lstrip("<>+-")[:3].lower() == "inf" or cell[0] in "<>"
         for cell in measured
@@ -127,7 +123,7 @@ def _label_columns(
     else:
         chosen = next(j for j, name in enumerate(names) if name or any(columns[j]))
         cells, after = columns[chosen], chosen + 1
-        words = [header_word(name) for name in names]
+        words = [heading_key(name) for name in names]
         # Sample ids may be numbers, so only their heading tells them from values.
         ids = [j for j, word in enumerate(words) if SAMPLE_WORD.fullmatch(word)]
         counts_rows = any(
@@ -148,7 +144,7 @@ def _label_columns(
         chosen = words.index("hugosymbol") if "hugosymbol" in words[:8] else chosen
     return [
         chosen,
-        *(j for j in others if j != chosen and header_word(names[j]) in GENE_WORDS),
+        *(j for j in others if j != chosen and heading_key(names[j]) in GENE_WORDS),
     ]
 
 
@@ -171,7 +167,7 @@ def read_layout(
         at = 0 if is_geo else _find_names(rows, header, path)
     (line, names), body = rows[at], rows[at + 1 :]
     rest = chain(head[line - first + 1 :], lines)
-    has_subheader = bool(body) and header_word(body[0][1][0]) in _SUBHEADERS
+    has_subheader = bool(body) and heading_key(body[0][1][0]) in _SUBHEADERS
     skipped = counts[3] if counts else int(has_subheader)
     while skipped and (text := next(rest, None)) is not None:
         line, skipped = line + 1, skipped - bool(text.strip(f"{sep} \n"))
@@ -184,7 +180,7 @@ def read_layout(
     used = max(j for j, name in enumerate(["", *names]) if name or not j)
     longer = [any(cells[used : used + 1]) for cells in full]
     # R leaves the corner cell out.
-    may_lack_corner = not kind and names[0] and header_word(names[0]) not in GENE_WORDS
+    may_lack_corner = not kind and names[0] and heading_key(names[0]) not in GENE_WORDS
     if may_lack_corner and 2 * sum(longer) > len(longer):
         names = ["", *names]
     columns = [
@@ -197,7 +193,7 @@ def read_layout(
         others, text_columns = list(range(counts[2] + 1)), []
     else:
         others = [
-            j for j, name in enumerate(names) if header_word(name) in _ANNOTATIONS
+            j for j, name in enumerate(names) if heading_key(name) in _ANNOTATIONS
         ]
         text_columns = [
             j
@@ -213,7 +209,7 @@ def read_layout(
     left_out = {
         *labels,
         *others,
-        *([0] if header_word(names[0]) in _ROW_NUMBERS else []),
+        *([0] if heading_key(names[0]) in _ROW_NUMBERS else []),
     }
     measured = [j for j, name in enumerate(names) if name and j not in left_out]
     if counts and len(measured) != counts[1]:

@@ -6,20 +6,19 @@ from itertools import islice
 
 import numpy as np
 
-from .._core.checks import check_memory, warn
+from .._core.checks import check_memory, examples, warn
 from .._core.missing import is_marker
 from .._core.typing import Array
 from ._cells import split_lines
+from ._header import is_prose, is_total
 from ._matrix_layout import Layout
-from ._numbers import find_decimal, is_number, parse_number, spells_number
+from ._numbers import DASHES, find_decimal, is_number, parse_number, spells_number
 from ._scan import scan_lines
 from ._tab_lines import unquote
 
 _BLOCK_CELLS = 250_000
 _CELLS_FOR_DECIMAL = 20_000
 _GEO_END = "!series_matrix_table_end"
-_TOTALS = ("total", "sum", "mean", "average", "grand total")
-_DASHES = ("-", "\u2013", "\u2014")
 
 
 class MatrixReader:
@@ -171,12 +170,13 @@ class MatrixReader:
             return None
         if width < 0:
             raise ValueError(f"{where} opens a quote that it does not close.")
-        if not any(cells[1:]) and (cells[0].startswith("#") or _is_prose(cells[0])):
+        if not any(cells[1:]) and (cells[0].startswith("#") or is_prose(cells[0])):
             return None
         if len(cells) <= max(layout.numbers + layout.labels):
             raise ValueError(
-                f"{where} has {len(cells)} cells, and the header has {len(header)}. The "
-                "file is cut short or damaged."
+                f"{where}, starting {cells[0][:40]!r}, has {len(cells)} cells, and the "
+                f"header has {len(header)}. The file is cut short or damaged. If the "
+                "line is a note, delete it."
             )
         stray = [
             *(cells[j] for j in self.unnamed if j < len(cells)),
@@ -187,16 +187,17 @@ class MatrixReader:
                 f"{where} has {next(filter(None, stray))!r} in a column with no name. Name "
                 "the column, or quote any value that holds the separator."
             )
+        label = next((cells[j] for j in layout.labels if cells[j]), "")
+        if layout.labels and not label:
+            raise ValueError(
+                f"{where} holds {examples(filter(None, cells), 3)}, and has no name in "
+                f"column {header[layout.labels[0]]!r}. Delete it if it is a row of units "
+                "or totals. Otherwise name it, or pick another column with index_col=."
+            )
         unread = np.isinf(row) | (width != len(header))
         for k in np.flatnonzero(unread).tolist():
             row[k] = self._parse(
                 cells[layout.numbers[k]], header[layout.numbers[k]], where
-            )
-        label = next((cells[j] for j in layout.labels if cells[j]), "")
-        if layout.labels and not label:
-            raise ValueError(
-                f"{where} has values and no name. Name the row, or pick another column "
-                "with index_col=."
             )
         return label
 
@@ -204,7 +205,7 @@ class MatrixReader:
         decimal = self.decimal or "."
         if spells_number(cell, decimal):
             return parse_number(cell, decimal)
-        if is_marker(cell) or cell in _DASHES:
+        if is_marker(cell) or cell in DASHES:
             return math.nan
         if cell.lower() in ("inf", "+inf", "-inf", "infinity", "-infinity"):
             return float(cell)
@@ -214,9 +215,5 @@ class MatrixReader:
         )
 
 
-def _is_prose(label: str) -> bool:
-    return label.count(" ") > 1 or ": " in label
-
-
 def _is_footer(label: str, row: Array) -> bool:
-    return label.lower() in _TOTALS or (_is_prose(label) and bool(np.isnan(row).all()))
+    return is_total(label) or (is_prose(label) and bool(np.isnan(row).all()))

@@ -1,11 +1,12 @@
 """Which columns of MaxQuant's protein groups hold a quantity, and for which sample."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from .._core.checks import examples
-from ._cells import FilePath
+from ._faults import check_samples
+from ._header import heading_key
+from ._text import FilePath
 
 _QUANTITIES = (
     *("LFQ intensity", "Intensity", "iBAQ", "Top3", "MS/MS count"),
@@ -19,11 +20,6 @@ _OTHER = {
         ("ratiohl", "ratiohm", "ratioml"), "normalized|variability|(?:iso.)?count|type"
     ),
 }
-
-
-def heading_key(name: str) -> str:
-    """A heading without its case, and without the marks that R turns into dots."""
-    return re.sub(r"[\W_]", "", name).lower()
 
 
 def position(names: list[str], headings: Sequence[str]) -> int | None:
@@ -76,8 +72,5 @@ def choose_samples(
     }
     if not samples:
         raise ValueError(f"ignore names every sample of {path}.")
-    if repeats := [s for s, count in Counter(samples.values()).items() if count > 1]:
-        raise ValueError(
-            f"{path} repeats the samples {examples(repeats)}. Rename them."
-        )
+    check_samples(samples.values(), path)
     return samples

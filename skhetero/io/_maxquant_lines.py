@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from itertools import chain, islice
 
 from .._core.checks import examples, warn
-from ._cells import FilePath, find_separator, split_lines
+from ._cells import find_separator, split_lines
+from ._faults import warn_of_short_rows
 from ._matrix_layout import Layout
 from ._maxquant_columns import position
+from ._text import FilePath
 
 _MOST_BREAKS = 10
 _NUMBER_LIST = re.compile(r"[\d;]+")
@@ -40,20 +42,21 @@ def read_header(
         raise ValueError(f"{path} is empty.")
     raise ValueError(
         f"{path} has no column {ids[0]!r}; it starts {examples(first)}. Pass MaxQuant's "
-        "proteinGroups.txt, or give the ids' column as index_col= or the separator as sep=."
+        "proteinGroups.txt, or say where the ids are with index_col=, sep= or sheet=."
     )
 
 
 def with_corner(
     names: list[str], lines: Iterator[str], sep: str
 ) -> tuple[list[str], Iterator[str]]:
-    """R writes row numbers without a heading, which would shift every column."""
+    """R writes row names without a heading, which would shift every column."""
     seen = []
     for line in lines:
         seen.append(line)
         if row := next(split_lines([line], sep), None):
             cells = row[1]
-            if len(cells) == len(names) + 1 and (cells[-1] or cells[0].isdecimal()):
+            is_row_name = cells[0].isdecimal() or cells[0] in cells[1:]
+            if len(cells) == len(names) + 1 and is_row_name:
                 names = ["", *names]
             break
     return names, chain(seen, lines)
@@ -87,23 +90,38 @@ def _is_overflow(line: str, layout: Layout) -> bool:
     return not any(cells[j] for j in layout.numbers if j < len(cells))
 
 
+def _count_cells(line: str, sep: str) -> int:
+    """A line's cells, or 0 if all are blank. Only quotes and spaces need a full split."""
+    if '"' in line or sep == " ":
+        return len(next(split_lines([line], sep), (0, []))[1])
+    return line.count(sep) + 1 if line.strip(f"{sep} \n") else 0
+
+
 def group_lines(lines: Iterator[str], layout: Layout) -> Iterator[str]:
     """`lines`, with blanks in place of overflow so that line numbers hold."""
-    width, overflow, trimmed = len(layout.header), [], False
+    width = max(j for j, name in enumerate(layout.header, 1) if name)
+    overflow: list[int] = []
+    short: list[int] = []
+    n_rows = 0
     for number, line in enumerate(lines, layout.first_line):
         if _is_overflow(line, layout):
             overflow.append(number)
+            if short[-1:] == [number - 1]:
+                short.pop()
             yield "\n"
             continue
+        count = _count_cells(line, layout.sep)
+        n_rows += count > 0
         # Flags follow the values, so a row cut between them would pass as unflagged.
-        if max(layout.numbers) <= line.count(layout.sep) < width - 1:
-            if not (trimmed or line.endswith("\n")):
+        if max(layout.numbers) < count < width:
+            if not (short or line.endswith("\n")):
                 raise ValueError(
-                    f"{layout.path} is cut short: its last line has "
-                    f"{line.count(layout.sep) + 1} of {width} cells."
+                    f"{layout.path} is cut short: its last line has {count} of {width} "
+                    "cells."
                 )
-            trimmed = True
+            short.append(number)
         yield line
+    warn_of_short_rows(short, n_rows, layout.path)
     if overflow:
         warn(
             f"{layout.path} has {len(overflow)} line(s) with a list of numbers for an id "

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping, Sequence
 
-from .._core.checks import check_option
-
+DASHES = ("-", "\u2013", "\u2014")
 _SPACES = " \u00a0\u202f'\u2019"
 _SPELLINGS = {
     decimal: re.compile(
@@ -38,7 +37,6 @@ def find_decimal(
     columns: Mapping[Hashable, Sequence[str]], sep: str | None, decimal: str | None
 ) -> str:
     """The decimal mark, from the measured cells of the columns that are all numbers."""
-    check_option("decimal", decimal, [None, ".", ","])
     if decimal:
         return decimal
     proofs, unclear = {}, {}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .._core.checks import examples, warn
-from ._cells import FilePath, open_text
+from ._text import FilePath, open_text
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -107,9 +107,9 @@ def _stanzas(path: FilePath, encoding: str) -> Iterator[tuple[int, str, Tags]]:
     """The first line, kind and tags of each stanza, after those of the header."""
     start, kind = 1, "header"
     tags: Tags = {}
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(map(str.strip, file), 1):
-            if not line or line[0] == "!":
+    with open_text(path, encoding, "read_obo") as lines:
+        for number, text in enumerate(lines, 1):
+            if not (line := text.strip()) or line[0] == "!":
                 continue
             if opening := _STANZA.fullmatch(line):
                 yield start, kind, tags
@@ -122,6 +122,9 @@ def _stanzas(path: FilePath, encoding: str) -> Iterator[tuple[int, str, Tags]]:
                     "'[Term]', 'is_a: GO:0008150' or 'relationship: part_of "
                     "GO:0008150', and comments start with !."
                 )
+    # Releases end in a line end, and most in a [Typedef].
+    if kind == "term" and not text.endswith("\n"):
+        warn(f"{path} may be cut short: it ends in {text[-40:]!r}, with no line end.")
     yield start, kind, tags
 
 

@@ -4,7 +4,8 @@ import re
 
 from .._core.checks import examples
 from ..tables._gene_names import match_gene
-from ._cells import FilePath
+from ._header import heading_key
+from ._text import FilePath
 
 GENE_WORDS = frozenset(
     {
@@ -33,11 +34,6 @@ _NAMES_TRIED = 200
 _ENOUGH = 0.4
 
 
-def header_word(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.lower())
-
-
 def _gene_evidence(name: str) -> float:
     if _SAMPLE_ID.fullmatch(name):
         return -1
@@ -62,7 +58,7 @@ def _mean_evidence(names: list[str]) -> float:
 
 def find_genes(corner: str, rows: list[str], columns: list[str], path: FilePath) -> str:
     """Where the genes are, "rows" or "columns". The shape is no evidence."""
-    word = header_word(corner)
+    word = heading_key(corner)
     said = (word in GENE_WORDS) - bool(SAMPLE_WORD.fullmatch(word))
     named = _mean_evidence(rows) - _mean_evidence(columns)
     if abs(named) >= 2 * _ENOUGH or (not said and abs(named) >= _ENOUGH):

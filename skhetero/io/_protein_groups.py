@@ -11,11 +11,14 @@ from .._core.checks import examples, warn
 from .._core.missing import is_marker
 from .._core.names import as_list
 from .._core.typing import Array
-from ._cells import FilePath, check_marks, open_lines
+from ._cells import check_marks, open_lines
+from ._faults import warn_of_dates
+from ._header import heading_key
 from ._matrix_layout import Layout
 from ._matrix_values import MatrixReader
-from ._maxquant_columns import choose_samples, heading_key, position
+from ._maxquant_columns import choose_samples, position
 from ._maxquant_lines import group_lines, long_cells, read_header, unbroken, with_corner
+from ._text import FilePath
 
 _IDS = ("Protein IDs", "Majority protein IDs")
 # Each column's headings, the present one first.
@@ -37,7 +40,9 @@ def _flagged(notes: pd.DataFrame, flags: list[str], path: FilePath) -> Array:
         if flag in notes:
             marks = notes[flag].str.lower()
             for mark in marks.unique():
-                if mark not in _FLAGGED + _NOT_FLAGGED and not is_marker(mark):
+                # A spreadsheet takes + for a formula, so its errors are not blanks here.
+                is_blank = is_marker(mark) and not mark.endswith("!")
+                if mark not in _FLAGGED + _NOT_FLAGGED and not is_blank:
                     cells = notes.loc[marks == mark, flag]
                     raise ValueError(
                         f"{path} has {cells.iloc[0]!r} in column {flag!r}, for "
@@ -64,6 +69,7 @@ def _genes(notes: pd.DataFrame, path: FilePath) -> pd.Series:
         listed or ";".join(dict.fromkeys(re.findall(r"\bGN=([^\s;]+)", fasta))) or None
         for listed, fasta in named.to_numpy()
     ]
+    warn_of_dates(filter(None, genes), path)
     return pd.Series(genes, notes.index, name="genes")
 
 
@@ -137,7 +143,10 @@ def read_protein_groups(
     if not (isinstance(quantity, str) and heading_key(quantity)):
         raise ValueError(f"quantity must be text such as 'iBAQ'; got {quantity!r}.")
     ids = _IDS if index_col is None else (index_col,)
-    with long_cells(), open_lines(path, encoding, sheet) as lines:
+    with (
+        long_cells(),
+        open_lines(path, encoding, sheet, "read_protein_groups") as lines,
+    ):
         names, sep, line = read_header(lines, ids, sep, path)
         names, lines = with_corner(names, unbroken(lines, sep), sep)
         samples = choose_samples(names, quantity, as_list(ignore), path)
@@ -147,7 +156,7 @@ def read_protein_groups(
             if (j := position(names, headings)) is not None
         }
         labels = [position(names, ids) or 0]
-        layout = Layout(path, sep, names, line + 1, labels, [*samples], [], None, None)
+        layout = Layout(path, sep, names, line + 1, labels, [*samples])
         reader = MatrixReader(layout, decimal, notes=[*found.values()])
         groups, values = reader.read(group_lines(lines, layout))
     notes = pd.DataFrame(reader.notes[: len(groups)], groups, [*found])

@@ -1,22 +1,26 @@
 """Lines of the formats that have tabs between cells and no quoting of their own."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
-from ._cells import FilePath, Row, open_text
+from ._cells import Row
+
+_CELL = re.compile(r'("(?:[^"]|"")*+"|[^\t]*)\t')
 
 
-def tab_lines(path: FilePath, encoding: str, comment: str) -> Iterator[Row]:
+def tab_lines(lines: Iterable[str], comment: str) -> Iterator[Row]:
     """The rows that are neither blank nor comments.
 
-    A lone quote is text in these formats, so it never joins cells or lines.
+    A lone quote is text in these formats: only a whole quoted cell may hold a tab.
     """
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
+    for number, line in enumerate(lines, 1):
+        if '"' in line:
+            quoted = _CELL.findall(line.rstrip("\n") + "\t")
+            cells = [unquote(cell.strip()) for cell in quoted]
+        else:
             cells = [cell.strip() for cell in line.split("\t")]
-            if '"' in line:
-                cells = [unquote(cell) for cell in cells]
-            if any(cells) and not cells[0].startswith(comment):
-                yield number, cells
+        if any(cells) and not cells[0].startswith(comment):
+            yield number, cells
 
 
 def unquote(cell: str) -> str:

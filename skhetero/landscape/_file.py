@@ -150,7 +150,7 @@ def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Pipeline:
     model = Model(
         noise=saved["noise"], has_platform_axis=saved["platform_axis"], **parts
     )
-    if not all(np.isfinite(part).all() for part in parts.values()):
+    if not all(np.isfinite(part).all() for part in [*parts.values(), saved["noise"]]):
         raise ValueError("it holds numbers that are not finite")
     if model.axes.shape != (len(model.variances), len(used)):
         raise ValueError("its axes do not match its genes")

@@ -1,0 +1,1 @@
+"""Small files, as people, Windows and spreadsheets save them."""
