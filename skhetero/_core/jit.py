@@ -1,5 +1,6 @@
 """How loops are compiled."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import njit
@@ -11,8 +12,15 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
 }
 
-# Called from Python. It frees the GIL, and is compiled once for all processes.
-kernel: Any = njit(cache=True, nogil=True, **_OPTIONS)
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Called from Python. It frees the GIL, and is compiled once for all processes."""
+    try:
+        return njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:
+        # Neither the installation nor the user's cache folder can be written.
+        return njit(nogil=True, **_OPTIONS)(function)
+
 
 # Called from kernels only, which saves compiling a wrapper.
 _INNER_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}

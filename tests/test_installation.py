@@ -1,0 +1,43 @@
+"""Where compiled kernels go, when the installation cannot be written."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import skhetero
+
+SCRIPT = """
+import numpy as np, skhetero
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    selector = skhetero.RankSumSelector().fit(np.arange(40.0).reshape(20, 2), np.arange(20) > 9)
+print(skhetero.__file__, selector.get_support().sum(), len(compiled.buffer) > 0, sep="\\n")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's cache folder")
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_read_only_installation_works(tmp_path, has_home):
+    package = tmp_path / "skhetero"
+    ignore = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(skhetero.__file__).parent, package, ignore=ignore)
+    # A file in place of a folder blocks writing, even for root.
+    for module in list(package.rglob("__init__.py")):
+        (module.parent / "__pycache__").touch()
+    home = tmp_path / "home"
+    home.mkdir() if has_home else home.touch()
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("NUMBA_")}
+    environment |= {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
+    for compiles in [True, False] if has_home else [True]:
+        printed = subprocess.check_output(
+            [sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, text=True
+        )
+        assert printed.splitlines() == [
+            str(package / "__init__.py"),
+            "2",
+            str(compiles),
+        ]
