@@ -1,4 +1,4 @@
-"""Empirical Bayes moderation of variances (Smyth 2004)."""
+"""Empirical Bayes moderation of variances, with limma's model."""
 
 import numpy as np
 from scipy import optimize, special

@@ -45,7 +45,7 @@ def _from_median(values: Array) -> Array:
     """Each row's deviations, less the one that the median itself accounts for.
 
     The middle value's zero, or the two middle values' tie, would make a small class
-    look narrow. As in Hines and O'Hara Hines (2000), the tie becomes one contrast.
+    look narrow. The zero is dropped, and the tie becomes one contrast of the two.
     """
     values.sort(axis=1)
     features, count = np.arange(len(values)), (~np.isnan(values)).sum(axis=1)

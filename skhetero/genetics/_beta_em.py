@@ -36,7 +36,8 @@ def _log_tail(a: Array, b: Array, limit: float) -> Array:
     tiny = chance < 1e-250
     if tiny.any():
         a, b = a[tiny], b[tiny]
-        series = special.hyp2f1(a + b, 1, a + 1, limit)
+        # This far out, the tail's series is as good as geometric.
+        series = 1 / (1 - (a + b) * limit / (a + 1))
         result[tiny] = a * np.log(limit) + b * np.log1p(-limit) + np.log(series / a)
     return result
 

@@ -42,6 +42,19 @@ def _small_blocks(frame: pd.DataFrame) -> Iterator[tuple[slice, Array]]:
             yield slice(part.start + s.start, part.start + s.stop), values[:, s]
 
 
+def _warn_of_coarse_values(counts: Array, resolution: float) -> None:
+    """Say when the values piled at 0 and 1 would decide the states."""
+    n_ends, inner = counts[N_BINS:].sum(), np.flatnonzero(counts[:N_BINS])
+    share = n_ends / counts.sum()
+    nearest = np.minimum(inner, N_BINS - inner).min(initial=N_BINS) / N_BINS
+    if n_ends >= 100 and share > (0.05 if nearest > 5 * resolution else 0.25):
+        warn(
+            f"{share:.0%} of the values lie within {resolution:.2g} of 0 or 1, so the "
+            "states may describe that pile rather than methylation. For read "
+            "fractions, set resolution to 0.5 / depth, and sites of under 20 reads to NaN."
+        )
+
+
 class BetaMixture(DensityMixin, TableTransformer):
     """Low, medium and high methylation, as a mixture of three beta distributions.
 
@@ -128,6 +141,7 @@ class BetaMixture(DensityMixin, TableTransformer):
             count_values(values.ravel("K"), self.resolution, counts)
         if not counts.any():
             raise ValueError("Every value in X is missing.")
+        _warn_of_coarse_values(counts, self.resolution)
         mixture, self.n_iter_, converged = fit_mixture(
             counts, self.resolution, self.max_iter, self.tol
         )
@@ -137,10 +151,11 @@ class BetaMixture(DensityMixin, TableTransformer):
                 "max_iter or tol.",
                 ConvergenceWarning,
             )
-        if not mixture.means[0] < 0.5 < mixture.means[2]:
+        means = mixture.means[mixture.weights > 0.01]
+        if not means[0] < 0.5 < means[-1]:
             warn(
-                f"The states' means, {mixture.means.round(2).tolist()}, all lie on one "
-                "side of 0.5, so low and high are only relative. Fit on probes of "
+                f"The states' means, {means.round(2).tolist()}, all lie on one "
+                "side of 0.5, so the states are only relative. Fit on probes of "
                 "every kind, and select afterwards."
             )
         self._mixture, self._surest = mixture, mixture.surest_values()

@@ -28,11 +28,12 @@ def _fit(design: Array, cases: Array, counts: Array, start: Array | None) -> Any
 
     model = GLM(cases, design, families.Binomial(), freq_weights=counts, hasconst=True)
     # Separation is found afterwards and reported in the table.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore", PerfectSeparationWarning)
         return model.fit(start, maxiter=100, tol=1e-9)
 
 
+@np.errstate(all="ignore")
 def compare_nested(
     base: Array, added: Array, cases: Array, counts: Array
 ) -> Comparison:

@@ -1,6 +1,6 @@
 """The figures of docs/methylation.md and docs/logistic.md, other than speeds.
 
-Usage: python -m tests.benchmarks.methylation [recovery null power colon size asthma]
+Usage: python -m tests.benchmarks.methylation [STUDY ...]
 """
 
 import sys
@@ -39,6 +39,19 @@ def recovery(rng):
         fits = [BetaMixture().fit(simulate_betas(rng, (100, n))[0]) for _ in range(10)]
         errors = [abs(f.states_.iloc[:, :3] / TRUTH - 1).max(axis=None) for f in fits]
         print(f"{100 * n} values: worst parameter off by {np.median(errors):.1%}")
+
+
+def reads(rng):
+    levels, states = simulate_betas(rng, (200, 200))
+    for depth in (10, 30, 100):
+        X = rng.binomial(depth, levels) / depth
+        fitted = BetaMixture(resolution=0.5 / depth).fit(X)
+        best = pd.crosstab(X.ravel(), states.ravel()).max(axis=1).sum() / X.size
+        print(
+            f"depth {depth}: {np.isin(X, (0, 1)).mean():.0%} at 0 or 1, weights",
+            fitted.states_["weight"].round(2).tolist(),
+            f"right {(fitted.transform(X) == states).mean():.1%}, at best {best:.1%}",
+        )
 
 
 def null(rng, n_features=100_000):
@@ -122,7 +135,24 @@ def asthma(rng):
             )
 
 
+def sparse(rng):
+    for n, frequency, coding in (
+        (400, 0.3, "additive"),
+        (400, 0.05, "additive"),
+        (400, 0.15, "genotypic"),
+        (2000, 0.3, "genotypic"),
+    ):
+        X, pairs = rng.binomial(2, frequency, (n, 4000)), np.arange(4000).reshape(-1, 2)
+        tests = interaction_test(X, np.arange(n) % 2, pairs, coding=coding)
+        p, separated = tests["pvalue"].dropna(), (tests["status"] == "separated").mean()
+        print(
+            f"{n} samples, frequency {frequency}, {coding}: {separated:.0%} separated,",
+            f"{(p < 0.05).mean():.1%} below 0.05, {(p < 0.01).mean():.1%} below 0.01",
+        )
+
+
 if __name__ == "__main__":
-    studies = {f.__name__: f for f in (recovery, null, power, colon, size, asthma)}
+    every = recovery, reads, null, power, colon, size, asthma, sparse
+    studies = {study.__name__: study for study in every}
     for name in sys.argv[1:] or studies:
         studies[name](np.random.default_rng(0))
