@@ -89,7 +89,9 @@ def test_read_fractions_with_many_zeros_and_ones():
     X = rng.binomial(30, levels) / 30
     assert np.isin(X, (0, 1)).mean() > 0.1
     fitted = BetaMixture(resolution=1 / 60).fit(X)
-    assert (fitted.transform(X) == states).mean() > 0.9
+    # The model has no counting noise, so it falls a few points short of the best rule.
+    best = pd.crosstab(X.ravel(), states.ravel()).max(axis=1).sum() / X.size
+    assert (fitted.transform(X) == states).mean() > best - 0.05
     with pytest.warns(UserWarning, match=r"12% of the values.*0.5 / depth"):
         BetaMixture(tol=1e-3).fit(X)
 

@@ -154,3 +154,14 @@ def test_missing_or_useless_sets_are_errors(table):
         model.fit(X, y, groups=[1, 2])
     with pytest.raises(TypeError, match=r"fit\(X, y, groups\)"):
         model.set_params(sets=table["pairs"]).fit(X, y)
+
+
+def test_levels_are_not_said_to_be_against_a_reference_that_took_no_part(table):
+    sets = table["fours"]
+    X, y = table[["site"]].mask(sets == 0, "a"), table["y_fours"]
+    model = ConditionalLogisticRegression().fit(X, y, sets)
+    assert model.summary_["status"].tolist() == ["no reference"] * 2 + ["collinear"]
+    assert model.summary_["odds_ratio"].isna().all()
+    model.fit(X.astype(pd.CategoricalDtype(list("xyza"), ordered=True)), y, sets)
+    assert model.summary_["contrast"].tolist() == ["y vs x", "z vs x", "a vs x"]
+    assert model.summary_["status"].tolist() == ["ok", "ok", "constant in sets"]

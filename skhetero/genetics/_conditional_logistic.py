@@ -59,7 +59,9 @@ class ConditionalLogisticRegression(TableTransformer):
     summary_ : DataFrame
         A row for each term, indexed by feature: `contrast`, `coef`, `std_error`,
         `odds_ratio` with Wald's `lower`, `upper` and `pvalue`, and `status`. A term
-        that is "constant in sets", "collinear" or "separated" has no numbers.
+        that is "constant in sets", "collinear" or "separated" has no numbers. Nor has
+        one with "no reference": no set compares its factor's levels with the first.
+        An ordered categorical chooses that first level.
     coef_ : ndarray of shape (n_terms,)
         What `decision_function` uses: 0 for a constant or collinear term.
     log_likelihood_, null_log_likelihood_ : float
@@ -188,6 +190,11 @@ class ConditionalLogisticRegression(TableTransformer):
         design = matched.design[:, used] / scale[used]
         fit = maximise(matched.cases, design, matched.bounds, self.alpha)
         status[used] = np.where(fit.infinite, "separated", "ok")
+        # Once a level is dropped as collinear, the others lose their reference.
+        sizes = [len(self._terms.labels(name)) for name in self._inputs.tolist()]
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        blurred = used & np.isin(owners, owners[status == "collinear"])
+        status[blurred & (status == "ok")] = "no reference"
         self.coef_, errors = np.zeros((2, len(scale)))
         self.coef_[used] = fit.coef / scale[used]
         errors[used] = fit.std_error / scale[used]
