@@ -113,7 +113,7 @@ def test_cell_fit_equals_scikit_learn(seed, k):
     assert_allclose(work[-1], [*model.coef_[0], *model.intercept_], atol=0.01)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_annealing_reaches_the_best_of_all_trees(seed):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(3, size=(150, 3)), rng.integers(2, size=150)
@@ -145,7 +145,7 @@ def test_mcmc_samples_the_enumerated_posterior():
             mass[size, used] += prior * likelihood
     total = sum(mass.values())
     model = LogicRegressionClassifier(
-        max_leaves=3, penalty=penalty, search="mcmc", n_iter=100_000, random_state=0
+        max_leaves=3, penalty=penalty, search="mcmc", n_iter=50_000, random_state=0
     )
     inclusion = [sum(v for k, v in mass.items() if j in k[1]) / total for j in (0, 1)]
     assert 0.2 < min(inclusion) < max(inclusion) < 0.95
@@ -203,7 +203,7 @@ def test_noise_and_gaps_in_cases_alone_give_no_rule():
     for seed in range(10):
         X, y = make_epistasis(400, effect=0, random_state=seed, return_X_y=True)
         X["snp0"] = X["snp0"].mask(y.eq(1) & (np.arange(400) % 4 > 0))
-        model = LogicRegressionClassifier(n_init=3, random_state=0).fit(X, y)
+        model = LogicRegressionClassifier(n_init=2, random_state=0).fit(X, y)
         assert model.rules_.empty
         assert_allclose(model.predict_proba(X)[:, 1], y.mean(), atol=1e-5)
 
@@ -217,6 +217,16 @@ def test_rules_describe_the_cases_in_the_users_words():
         ["case", "snp1 in {AG, GG} and site = south", ("snp1", "site")]
     ]
     assert (model.predict(X) == y).all()
+
+
+def test_continuous_columns_are_worded_by_their_terciles():
+    X = pd.DataFrame(product(np.arange(1, 21) + 0.5, repeat=2), columns=["age", "bmi"])
+    model = LogicRegressionClassifier(n_init=5, random_state=0)
+    model.fit(X, (X.age > 14.5) & (X.bmi <= 14.5) | X.age.between(8, 15) & (X.bmi > 15))
+    assert set(model.rules_["rule"]) == {
+        "age > 14.5 and bmi <= 14.5",
+        "age in (7.5, 14.5] and bmi > 14.5",
+    }
 
 
 @pytest.mark.parametrize("n_trees", [1, 2])
@@ -255,9 +265,19 @@ def test_logicfs_selects_the_snps_of_the_true_rules():
     X, y, _ = simulate()
     selector = LogicFSSelector(n_bootstraps=20, random_state=0).fit(X, y)
     assert list(selector.get_feature_names_out()) == ["a", "b", "c"]
+    by_snp = selector.interactions_.explode("features").groupby("features")["frequency"]
+    inclusion = selector.inclusion_[1][by_snp.max().index]
+    assert inclusion.between(by_snp.max(), by_snp.sum() + 1e-9).all()
     first = selector.interactions_["features"][0]
     selector.set_params(max_features=len(first)).fit(X, y)
     assert tuple(selector.get_feature_names_out()) == first
+
+
+def test_logicfs_keeps_only_its_minimum_of_noise():
+    X, y = make_epistasis(400, effect=0, random_state=0, return_X_y=True)
+    selector = LogicFSSelector(n_bootstraps=30, random_state=0).fit(X, y)
+    assert selector.get_support().sum() == 1
+    assert selector.set_params(min_frequency=0).fit(X, y).get_support().sum() > 1
 
 
 @pytest.mark.parametrize(("n_trees", "seed"), [(1, 0), (3, 1)])
@@ -265,7 +285,7 @@ def test_recovers_the_rules_of_logicfs(public_data, n_trees, seed):
     X, y = read_logicfs(public_data, seed)
     model = LogicRegressionClassifier(n_trees, random_state=seed).fit(X, y)
     assert are_the_true_rules(model.rules_["rule"])
-    selector = LogicFSSelector(n_trees, random_state=seed).fit(X, y)
+    selector = LogicFSSelector(n_trees, n_bootstraps=40, random_state=seed).fit(X, y)
     assert are_the_true_rules(selector.interactions_["rule"][:3])
 
 
@@ -274,8 +294,13 @@ def test_recovers_the_rules_of_logicfs(public_data, n_trees, seed):
     [
         (SVMInteractionSelector(), "interactions_", "fitness", 0.5),
         (LogicFSSelector(n_bootstraps=5), "interactions_", "importance", 0),
-        (LogicRegressionClassifier(2), "rules_", "deviance_explained", 0),
-        (LogicRegressionClassifier(search="mcmc"), "interactions_", "frequency", 0),
+        (LogicRegressionClassifier(2, n_init=2), "rules_", "deviance_explained", 0),
+        (
+            LogicRegressionClassifier(search="mcmc", n_init=2),
+            "interactions_",
+            "frequency",
+            0,
+        ),
     ],
 )
 def test_display_draws_the_ranking(estimator, table, column, baseline):

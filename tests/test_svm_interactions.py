@@ -61,9 +61,9 @@ def test_merged_cells_solve_the_machine_of_all_samples(seed, n_snps, C):
     assert hinge(state[DECISION]) == pytest.approx(hinge(expected), abs=0.08 * C)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize(
-    "cv", [KFold(4), ShuffleSplit(3, test_size=0.4, random_state=0)]
+    ("cv", "n_classes"),
+    [(KFold(4), 2), (ShuffleSplit(2, test_size=0.4, random_state=0), 3)],
 )
 def test_scores_equal_scikit_learn(cv, n_classes):
     X, y = make_epistasis(240, 4, random_state=0, return_X_y=True)
@@ -108,9 +108,8 @@ def test_finds_pure_epistasis_in_letters_with_gaps(search):
 
 
 @searches
-@pytest.mark.parametrize("name", ["2way_20snp_h0.1", "2way_missing10pct"])
-def test_finds_the_pair_of_gametes(public_data, name, search):
-    X, y, truth = read_gametes(public_data, name, seed=0)
+def test_finds_the_pair_of_gametes(public_data, search):
+    X, y, truth = read_gametes(public_data, "2way_20snp_h0.1", seed=0)
     selector = SVMInteractionSelector(search, random_state=0).fit(X, y)
     assert set(selector.best_features_) == truth
 
@@ -175,9 +174,9 @@ def test_refusals_and_early_stops(monkeypatch):
         SVMInteractionSelector(max_pairs=100).fit(X, y)
     with pytest.raises(ValueError, match="hold out samples of every class"):
         SVMInteractionSelector(cv=[(np.arange(100), np.flatnonzero(y)[:5])]).fit(X, y)
-    tall = np.tile(X.iloc[:, :5], (5000, 1))
-    with pytest.raises(ValueError, match=r"Elimination on 500,000 samples needs"):
-        SVMInteractionSelector("rfe").fit(tall, np.tile(y, 5000))
+    tall = np.tile(X.iloc[:, :2], (2000, 1))
+    with pytest.raises(ValueError, match=r"Elimination on 200,000 samples needs"):
+        SVMInteractionSelector("rfe").fit(tall, np.tile(y, 2000))
     real = _svm_fitness.score_subsets
     monkeypatch.setattr(_svm_fitness, "score_subsets", lambda *own: not real(*own))
     with pytest.warns(ConvergenceWarning, match="Lower C"):

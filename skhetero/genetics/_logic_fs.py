@@ -42,7 +42,9 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
     penalty : float or "auto", default="auto"
     n_iter : int or "auto", default="auto"
     min_importance : float, default=0.02
-        The SNPs of the rules that reach it are selected. It is not a test.
+    min_frequency : float, default=0.5
+        A SNP is selected if a rule with it reaches `min_importance`, and its `inclusion_`
+        reaches this. Importance alone is no guard: the best rule in noise has some.
     min_features : int, default=1
         Keep at least this many SNPs, adding those of the next rules.
     max_features : int, default=None
@@ -59,6 +61,8 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
     interactions_ : DataFrame
         Every rule found, the most important first: `class`, `rule`, `features`,
         `importance`, and `frequency`, the share of the bootstraps that found it.
+    inclusion_ : DataFrame of shape (n_features_in_, 1 or n_classes)
+        The share of the bootstraps whose model uses each SNP.
     penalty_ : float
     n_iter_ : int
     classes_ : ndarray of shape (n_classes,)
@@ -85,6 +89,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         penalty: float | str = "auto",
         n_iter: int | str = "auto",
         min_importance: float = 0.02,
+        min_frequency: float = 0.5,
         min_features: int = 1,
         max_features: int | None = None,
         min_coverage: float = 0.5,
@@ -98,6 +103,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         self.penalty = penalty
         self.n_iter = n_iter
         self.min_importance = min_importance
+        self.min_frequency = min_frequency
         self.min_features = min_features
         self.max_features = max_features
         self.min_coverage = min_coverage
@@ -123,6 +129,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         self._check_limits()
         check_number("n_bootstraps", self.n_bootstraps, 1, integer=True)
         check_number("min_importance", self.min_importance, 0, 1)
+        check_number("min_frequency", self.min_frequency, 0, 1)
         study, settings = self._prepare(X, y)
         bags = list(
             map_chunks(
@@ -135,12 +142,15 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         measure = (
             multiple_tree_importance if self.n_trees > 1 else single_tree_importance
         )
-        found = []
+        n_snps, found, inclusion = len(self._features), [], {}
         parts = slices(len(bags), self.n_bootstraps)
         for target, part in zip(study.targets, parts, strict=True):
             counts = Counter(rule for bag in bags[part] for rule in bag.model.rules)
             gains = measure(bags[part], study.copies, study.labels == target)
             found += [(gains[rule], n, rule, target) for rule, n in counts.items()]
+            used = [snp for bag in bags[part] for snp in snps_of(bag.model.rules)]
+            inclusion[study.classes[target]] = np.bincount(used, minlength=n_snps)
+        self.inclusion_ = pd.DataFrame(inclusion, self._features) / self.n_bootstraps
         found.sort(key=lambda own: (-own[0], -own[1]))
         self.interactions_ = pd.DataFrame(
             [
@@ -151,12 +161,12 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
             ],
             columns=["class", "rule", "features", "importance", "frequency"],
         )
-        n_snps = len(self._features)
+        is_stable = self.inclusion_.max(axis=1).to_numpy() >= self.min_frequency
         chosen = snps_of(
             rule for gain, _, rule, _ in found if gain >= self.min_importance
         )
         strength = precedence((snps_of([rule]) for _, _, rule, _ in found), n_snps)
-        self._select(strength, np.isin(np.arange(n_snps), chosen))
+        self._select(strength, is_stable & np.isin(np.arange(n_snps), chosen))
         return self
 
     def _ranking(self) -> Ranking:

@@ -123,17 +123,26 @@ def spread_gaps(
     return codes, source, weights
 
 
+def _wording(coding: Coding, mask: int) -> str:
+    allowed = [own for number, own in enumerate(coding.levels) if mask >> number & 1]
+    if coding.cuts is not None:
+        low, high = allowed[0].left, allowed[-1].right
+        if np.isinf(low) != np.isinf(high):
+            return f"<= {high:.4g}" if np.isinf(low) else f"> {low:.4g}"
+        allowed = [f"({own.left:.4g}, {own.right:.4g}]" for own in allowed]
+        return f"in {' or '.join(allowed)}"
+    listed = ", ".join(map(str, allowed))
+    return f"= {listed}" if len(allowed) == 1 else f"in {{{listed}}}"
+
+
 def describe(rule: Rule, encoder: GenotypeEncoder) -> dict[str, Any]:
     """A rule's columns in a table of results, in the user's names and genotypes."""
-    names, words = [], []
-    for snp, mask in rule:
-        levels = enumerate(encoder.codings[snp].levels)
-        allowed = [str(level) for number, level in levels if mask >> number & 1]
-        names.append(encoder.names[snp])
-        listed = ", ".join(allowed)
-        words.append(f"= {listed}" if len(allowed) == 1 else f"in {{{listed}}}")
-    text = " and ".join(f"{name} {own}" for name, own in zip(names, words, strict=True))
-    return {"rule": text, "features": tuple(names)}
+    words = (
+        f"{encoder.names[snp]} {_wording(encoder.codings[snp], mask)}"
+        for snp, mask in rule
+    )
+    names = encoder.names[snps_of([rule])]
+    return {"rule": " and ".join(words), "features": tuple(names)}
 
 
 def snps_of(rules: Iterable[Rule]) -> list[int]:

@@ -1,6 +1,8 @@
 """The figures of docs/snp_rules.md.
 
-Usage: python -m tests.benchmarks.snp_rules [svm] [logic] [noise] [wide]
+Usage: python -m tests.benchmarks.snp_rules [PART ...]
+
+The parts are svm, wide, logic, noise, bagged_noise and asthma.
 """
 
 import json
@@ -104,15 +106,23 @@ def noise():
         model = LogicRegressionClassifier(n_trees, random_state=0)
         count = sum(len(model.fit(*study).rules_) > 0 for study in studies)
         print(f"{n_trees} tree(s): a rule in {count} of {len(studies)} noise tables")
-    selector = LogicFSSelector(random_state=0)
-    tops = [
-        selector.fit(*own).interactions_["importance"].max() for own in studies[:20]
+
+
+def bagged_noise():
+    studies = [
+        make_epistasis(400, effect=0, random_state=seed, return_X_y=True)
+        for seed in range(20)
     ]
-    passed = sum(top >= selector.min_importance for top in tops)
+    fits = [LogicFSSelector(random_state=0).fit(*study) for study in studies]
+    tops = [own.interactions_["importance"].max() for own in fits]
+    stable = sum(own.inclusion_.max(axis=None) >= own.min_frequency for own in fits)
     print(
         f"LogicFS: top importance has median {np.median(tops):.3f} and maximum "
-        f"{max(tops):.3f}; it reaches min_importance in {passed} of {len(tops)}"
+        f"{max(tops):.3f}; a SNP reaches min_frequency in {stable} of {len(fits)}"
     )
+
+
+def asthma():
     X = pd.read_csv(DATA / "snp_asthma" / "asthma_genotypes.csv")
     y, X = X["casecontrol"], X.filter(regex="^(rs|hopo)")
     model = LogicRegressionClassifier(random_state=0).fit(X, y)
@@ -120,6 +130,8 @@ def noise():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (svm, logic, noise, wide)}
+    parts = {
+        part.__name__: part for part in (svm, wide, logic, noise, bagged_noise, asthma)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()
