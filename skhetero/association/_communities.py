@@ -12,6 +12,8 @@ from .._core.typing import Array
 
 # Girvan-Newman takes about nodes x edges^2 steps; this many is roughly half an hour.
 _MAX_GIRVAN_NEWMAN_STEPS = 2e12
+# Where each node's links start, their far ends, their weights, and each node's total.
+Graph = tuple[Array, Array, Array, Array]
 
 
 @dataclass(frozen=True)
@@ -96,16 +98,53 @@ def _move_nodes(
     return any_moved
 
 
+@kernel
+def _merge_links(
+    starts: Array,
+    neighbours: Array,
+    weights: Array,
+    labels: Array,
+    by_label: Array,
+    keys: Array,
+    sums: Array,
+) -> int:
+    """Sum the links from community c to d under the key c * n + d; count the keys."""
+    n, count = len(labels), 0
+    place = np.zeros(n, np.int64)
+    for node in by_label:
+        for k in range(starts[node], starts[node + 1]):
+            other = labels[neighbours[k]]
+            key = labels[node] * n + other
+            if keys[place[other]] != key:
+                place[other], keys[count], sums[count] = count, key, 0.0
+                count += 1
+            sums[place[other]] += weights[k]
+    return count
+
+
+def _merged(graph: Graph, labels: Array) -> Graph:
+    """The graph of the communities. On small ones, sparse products are all overhead."""
+    starts, neighbours, weights, strengths = graph
+    keys, sums = np.empty_like(neighbours), np.empty_like(weights)
+    keys[0] = -1
+    count = _merge_links(
+        starts, neighbours, weights, labels, labels.argsort(), keys, sums
+    )
+    rows, columns = np.divmod(keys[:count], len(labels))
+    strengths = np.bincount(labels, strengths)
+    # The transpose is the same graph with its links in order, and small integers sort fast.
+    order = columns.astype(np.min_scalar_type(len(strengths))).argsort(kind="stable")
+    starts = columns[order].searchsorted(np.arange(len(strengths) + 1))
+    return starts, rows[order], sums[order], strengths
+
+
 def _improve(
-    graph: sparse.csr_array, labels: Array, resolution: float, rng: np.random.Generator
+    graph: Graph, labels: Array, resolution: float, rng: np.random.Generator
 ) -> Array:
     """Move nodes, merge each community into a node, and repeat on the smaller graph."""
-    n, strengths = len(labels), graph.sum(axis=1)
+    n, strengths = len(labels), graph[-1]
     _move_nodes(
-        graph.indptr.astype(np.int64, copy=False),
-        graph.indices.astype(np.int64, copy=False),
-        graph.data,
-        strengths,
+        *graph,
         np.bincount(labels, strengths, n),
         rng.permutation(n),
         resolution / strengths.sum(),
@@ -114,8 +153,7 @@ def _improve(
     communities, labels = np.unique(labels, return_inverse=True)
     if len(communities) == n:
         return labels
-    membership = sparse.csr_array((np.ones(n), (np.arange(n), labels)))
-    merged = sparse.csr_array(membership.T @ (graph @ membership))
+    merged = _merged(graph, labels)
     return _improve(merged, np.arange(len(communities)), resolution, rng)[labels]
 
 
@@ -123,7 +161,9 @@ def louvain(edges: Edges, resolution: float, seed: int) -> Array:
     """The best of several Louvain runs (Blondel et al. 2008), each run twice over."""
     if not edges.weights.any():
         return np.arange(edges.n_nodes)
-    graph, rng = edges.adjacency(edges.weights), np.random.default_rng(seed)
+    matrix, rng = edges.adjacency(edges.weights), np.random.default_rng(seed)
+    starts, neighbours = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
+    graph = starts, neighbours, matrix.data, matrix.sum(axis=1)
     # Small graphs are where one run's luck shows, and where more runs cost nothing.
     n_runs = int(np.clip(100_000 // len(edges.a), 1, 10))
     runs = [
