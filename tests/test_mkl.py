@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 from skhetero import RankSumSelector, SMOMKLClassifier
 from skhetero.datasets import make_multiomics
+from skhetero.mkl._kernels import TrainingKernels
 from tests.benchmarks.validation import mirna_only_recall
 from tests.reference_mkl import alternate, view_kernels
 
@@ -185,3 +186,18 @@ def test_labelled_weights_and_calibrated_probabilities():
 
 def test_mirna_alone_still_finds_er_negative_patients(public_data):
     assert mirna_only_recall(public_data).min() >= 0.7
+
+
+def test_rows_that_do_not_fit_are_computed_among_the_violators_alone(monkeypatch):
+    X, y = simulate(800, views={"a": 20, "b": 20}, separation=2)
+    roomy = SMOMKLClassifier(tol=1e-7).fit(X, y)
+    lengths, fill = [], TrainingKernels.fill
+
+    def recording(self, samples, rows, out):
+        lengths.extend([len(self.points[0].norms)] * len(rows))
+        fill(self, samples, rows, out)
+
+    monkeypatch.setattr(TrainingKernels, "fill", recording)
+    tight = SMOMKLClassifier(tol=1e-7, cache_size=1).fit(X, y)
+    assert np.median(lengths) <= len(X) / 2
+    assert_allclose(tight.decision_function(X), roomy.decision_function(X), atol=1e-5)

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._core.jit import kernel
 from .._core.moments import Moments, divide
 from .._core.typing import Array
 from ._custom import Kernel, inverse_lengths, normalised
+from ._row_cache import Fill
 
 
 @dataclass(frozen=True)
@@ -198,6 +200,13 @@ class TrainingKernels:
         if not isinstance(gamma, str):
             other.views = [replace(view, gamma=float(gamma)) for view in self.views]
         return other
+
+    def among(self, samples: Array) -> Fill:
+        """Serves rows among some samples, with no products against the others."""
+        if self.grams or len(samples) == len(self.points[0].norms):
+            return partial(self.fill, samples)
+        own = TrainingKernels(self.views, [p.take(samples) for p in self.points], 0)
+        return partial(own.fill, np.arange(len(samples)))
 
     def fill(self, samples: Array, rows: Array, out: Array) -> None:
         """Write `samples[rows]` against `samples` (ascending) as [row, kernel, sample]."""

@@ -11,7 +11,7 @@ from .._core.parallel import slices
 from .._core.typing import Array
 from ._exact import solve_exactly
 from ._kernels import Points, TrainingKernels, View, kernel_spans
-from ._row_cache import Fill, RowCache
+from ._row_cache import Fill, FillAmong, RowCache
 from ._smo import Solution, solve_smo
 
 _MAX_PATTERNS_KEPT = 256
@@ -64,7 +64,7 @@ def solve_path(
     solutions: list[Solution] = []
     fill = partial(kernels.fill, samples)
     diagonal = np.mean([points.present[samples] for points in kernels.points], axis=0)
-    cache = _cache(fill, len(samples), kernels.n_kernels, settings)
+    cache = _cache(kernels.among, samples, kernels.n_kernels, settings)
     for i, task in enumerate(tasks):
         if settings.exact or task.p == 1:
             solution = solve_exactly(
@@ -88,8 +88,28 @@ def _warm_start(before: Task, solution: Solution, task: Task) -> Array | None:
     return solution.beta / before.costs * task.costs * min(best / ratio, 1.0)
 
 
-def _cache(fill: Fill, n: int, n_kernels: int, settings: Settings) -> RowCache:
-    return RowCache(fill, n, n_kernels, np.dtype(settings.dtype), settings.budget)
+def _cache(
+    among: FillAmong, samples: Array, n_kernels: int, settings: Settings
+) -> RowCache:
+    return RowCache(
+        lambda kept: among(samples[kept]),
+        len(samples),
+        n_kernels,
+        np.dtype(settings.dtype),
+        settings.budget,
+    )
+
+
+def _summed(kernels: TrainingKernels, weights: Array, samples: Array) -> Fill:
+    """Serves the weighted sum of the kernels among some samples, as one kernel."""
+    fill_each = kernels.among(samples)
+
+    def fill(rows: Array, out: Array) -> None:
+        separate = np.empty((len(rows), len(weights), len(samples)), out.dtype)
+        fill_each(rows, separate)
+        np.einsum("k,rkn->rn", weights.astype(out.dtype), separate, out=out[:, 0])
+
+    return fill
 
 
 def _solve(
@@ -175,13 +195,7 @@ class Machines:
         tasks = [task.among(has_any[task.samples]) or task for task in self.tasks]
         solutions = []
         for task, d in zip(tasks, weights[:, used], strict=True):
-
-            def fill(rows: Array, out: Array, task: Task = task, d: Array = d) -> None:
-                separate = np.empty((len(rows), len(d), len(task.y)), out.dtype)
-                kernels.fill(task.samples, rows, separate)
-                np.einsum("k,rkn->rn", d.astype(out.dtype), separate, out=out[:, 0])
-
-            cache = _cache(fill, len(task.y), 1, self.settings)
+            cache = _cache(partial(_summed, kernels, d), task.samples, 1, self.settings)
             diagonal = np.full(len(task.y), d.sum())
             solutions.append(_solve(cache, diagonal, task, self.settings))
         return self._expand(tasks, solutions, weights)

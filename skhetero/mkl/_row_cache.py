@@ -1,6 +1,7 @@
 """Kernel rows, computed on demand and kept within a memory budget."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from .._core.typing import Array
 
 # fill(rows, out) writes those samples' rows as [row, kernel, sample].
 Fill = Callable[[Array, Array], None]
+# Given some samples, ascending, the Fill of the problem among them alone.
+FillAmong = Callable[[Array], Fill]
 
 
 class RowCache:
@@ -21,17 +24,20 @@ class RowCache:
     batch = 128
 
     def __init__(
-        self, fill: Fill, n: int, n_kernels: int, dtype: np.dtype, budget: float
+        self, among: FillAmong, n: int, n_kernels: int, dtype: np.dtype, budget: float
     ) -> None:
         row_bytes = n * n_kernels * dtype.itemsize
         capacity = int(min(n, max(budget // row_bytes, 8)))
-        self.fill, self.budget, self.used = fill, budget, 0
-        self.rows = np.empty((capacity, n_kernels, n), dtype)
-        self.slots = np.full(n, -1)
-        self.owners = np.full(capacity, -1)
-        self.stamps = np.zeros(capacity, np.int64)
+        self.among, self.fill, self.budget = among, among(np.arange(n)), budget
+        self._empty((capacity, n_kernels, n), dtype)
         # The most samples whose rows among themselves all fit in a restricted cache.
         self.largest_subproblem = max(int((budget / 3 / row_bytes * n) ** 0.5), 8)
+
+    def _empty(self, shape: tuple[int, ...], dtype: np.dtype) -> None:
+        self.rows, self.used = np.empty(shape, dtype), 0
+        self.slots = np.full(shape[2], -1)
+        self.owners = np.full(shape[0], -1)
+        self.stamps = np.zeros(shape[0], np.int64)
 
     def load(self, samples: Array, now: int) -> None:
         """Bring in the rows of some samples, no more than the cache holds."""
@@ -71,12 +77,27 @@ class RowCache:
             )
 
     def restricted(self, active: Array) -> "RowCache":
-        """A cache for the problem among some of the samples."""
+        """A cache for the problem among some of the samples, cut from these rows."""
 
-        def fill(rows: Array, out: Array) -> None:
-            for position, row in self.each(active[rows]):
-                row.take(active, axis=1, out=out[position], mode="clip")
+        def among(kept: Array) -> Fill:
+            return partial(self._cut, active[kept])
 
         return RowCache(
-            fill, len(active), self.rows.shape[1], self.rows.dtype, self.budget / 3
+            among, len(active), self.rows.shape[1], self.rows.dtype, self.budget / 3
+        )
+
+    def _cut(self, samples: Array, rows: Array, out: Array) -> None:
+        for position, row in self.each(samples[rows]):
+            row.take(samples, axis=1, out=out[position], mode="clip")
+
+    def hand_over(self, active: Array) -> "RowCache":
+        """Give up these rows, and the budget to a cache that computes shorter ones."""
+        # A new array takes no memory until it is written to.
+        self._empty(self.rows.shape, self.rows.dtype)
+        return RowCache(
+            lambda kept: self.among(active[kept]),
+            len(active),
+            self.rows.shape[1],
+            self.rows.dtype,
+            self.budget,
         )

@@ -92,17 +92,24 @@ def _iterate(
             )
             cache.load(wanted[: min(cache.batch, capacity - cache.used)], now)
             continue
-        if needed >= 0:
+        if capacity < len(active) <= n // 2:
+            # Rows among the violators alone cost less, and more of them fit. Catching
+            # the others up is then the dear part, so it is put off.
+            narrowed, gain = cache.hand_over, 1000
+        elif needed >= 0:
             # The rows do not all fit: use those of the worst violators to the full.
             active = active[: min(capacity, cache.largest_subproblem)]
             cache.load(active, now)
+            narrowed, gain = cache.restricted, 5
+        else:
+            narrowed, gain = cache.restricted, 30
         if needed >= 0 or (n > _SHRINK_FROM and len(active) <= n // 2):
             # Solve among these samples alone, then catch the others up.
             active = np.sort(active)
             part, u_part = state.take(active, axis=1), u.take(active, axis=1)
-            inner_tol = max(tol, violation / (5 if needed >= 0 else 30))
+            inner_tol = max(tol, violation / gain)
             now, _ = _iterate(
-                cache.restricted(active), part, u_part, s, q, inner_tol, now, limit
+                narrowed(active), part, u_part, s, q, inner_tol, now, limit
             )
             _move(cache, state, u, active, part[BETA])
         until = now + steps_in_round
