@@ -48,7 +48,7 @@ def column_genes(columns: pd.Index, feature_genes: Any) -> Genes:
             or table.get(_ISOFORM.sub("", str(member)), [])
         ]
 
-    found = [look_up(column) for column in columns]
+    found = [look_up(column) if table else [] for column in columns]
     if feature_genes is not None and not any(found):
         raise ValueError(
             f"feature_genes names no column. It has {examples(table)}; the columns are "

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -110,8 +110,8 @@ class Membership:
 
     def members(self, genes: pd.Index) -> list[list[Hashable]]:
         """The names of each set's genes."""
-        names = genes.to_numpy(dtype=object)[self.positions]
-        return [part.tolist() for part in np.split(names, self.starts[1:-1])]
+        names = genes.to_numpy(dtype=object)[self.positions].tolist()
+        return [names[start:end] for start, end in pairwise(self.starts.tolist())]
 
 
 def result_table(

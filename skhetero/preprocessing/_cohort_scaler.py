@@ -114,7 +114,8 @@ class CohortScaler(TableTransformer):
                 f"{examples(self.cohorts_)} (None stands for no label). Call "
                 "partial_fit on the new cohort's samples first."
             )
-        scaled = self.mean_[known]
-        np.subtract(to_numbers(table.features), scaled, out=scaled)
+        # One cohort's statistics are broadcast, not copied to each row.
+        known = known[:1] if len(cohorts.labels) == 1 else known
+        scaled = to_numbers(table.features) - self.mean_[known]
         scaled /= self.scale_[known]
         return self._output(scaled, X)
