@@ -7,8 +7,10 @@ from scipy import sparse, stats
 from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
+from sklearn.utils import check_array
 
 
 def imputed(variant, *steps):
@@ -83,7 +85,9 @@ class PValueSelector(ByName):
         return self
 
     def transform(self, X):
-        return self._frame(X) if hasattr(X, "columns") else X[:, self.kept_]
+        if hasattr(X, "columns"):
+            return self._frame(X)
+        return check_array(X, ensure_all_finite="allow-nan")[:, self.kept_]
 
 
 class GroupMeans(ByName):
@@ -137,3 +141,18 @@ class VariableRanks(ByName):
 
     def transform(self, X):
         return self._frame(X).rank(axis=1, pct=True)[self.kept_]
+
+
+class PooledMixture(BaseEstimator):
+    """Three Gaussians for all the values of a table."""
+
+    def _values(self, X):
+        values = np.ravel(X)
+        return values[~np.isnan(values), None]
+
+    def fit(self, X, y=None):
+        self.mixture_ = GaussianMixture(3, random_state=0).fit(self._values(X))
+        return self
+
+    def score_samples(self, X):
+        return self.mixture_.score_samples(self._values(X))

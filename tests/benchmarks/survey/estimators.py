@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.cluster import FeatureAgglomeration, KMeans
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
@@ -230,3 +231,42 @@ plain(
     *("MDRClassifier", "predict", inputs.genotypes, (1000, 50), "a tree of depth 2"),
     lambda v: DecisionTreeClassifier(max_depth=2),
 )
+plain(
+    *("LogicRegressionClassifier", "predict_proba", inputs.genotypes, (500, 20)),
+    "a tree of depth 4",
+    lambda v: DecisionTreeClassifier(max_depth=4),
+    {"n_init": 2},
+)
+for name, params in {
+    "LogicFSSelector": {"n_bootstraps": 3},
+    "SVMInteractionSelector": {"max_order": 3, "cv": 2},
+}.items():
+    plain(
+        *(name, "transform", inputs.genotypes, (300, 8), "`SelectFromModel` of a tree"),
+        lambda v: SelectFromModel(DecisionTreeClassifier(max_depth=4)),
+        params,
+    )
+plain(
+    *("VariabilitySelector", "transform", inputs.methylation, (200, 200), "`levene`"),
+    lambda v: PValueSelector(two_groups(stats.levene)),
+)
+
+
+@estimator_case(
+    "BetaMixture", "score_samples", inputs.methylation, (100, 50), "`GaussianMixture`"
+)
+def _(variant, X):
+    return {}, baselines.PooledMixture()
+
+
+@estimator_case(
+    "ConditionalLogisticRegression",
+    "decision_function",
+    inputs.genotypes,
+    (1000, 4),
+    "`LogisticRegression`",
+    arrays=False,
+)
+def _(variant, X):
+    X.index = pd.Index(np.arange(len(X)) // 5, name="set")
+    return {"missing": "set_mean"}, imputed(variant, LogisticRegression())

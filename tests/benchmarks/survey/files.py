@@ -1,6 +1,7 @@
 """A case for every reader, writer, bundled table and simulator."""
 
 import gzip
+import inspect
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -132,7 +133,8 @@ def bundled_case(name, pattern):
     @case(name, "bundled", "`read_csv` of its files", sizes=[USUAL], gaps=False)
     def _(variant):
         paths = list(Path(files(datasets), "data").glob(pattern))
-        yield Step("", getattr(datasets, name), lambda: list(map(pd.read_csv, paths)))
+        load = inspect.unwrap(getattr(datasets, name))  # Not the cached result.
+        yield Step("", load, lambda: list(map(pd.read_csv, paths)))
 
 
 bundled_case("load_acc_multiomics", "acc_*")

@@ -9,6 +9,8 @@ from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -285,4 +287,29 @@ def _(variant):
         "",
         lambda: sk.mkl.view_importance(ours, X, y, n_repeats=5, random_state=0),
         lambda: permutation_importance(theirs, few, y, n_repeats=5),
+    )
+
+
+@case(
+    "interaction_test", "genotype letters, 500 x 6", "two `LogisticRegression` a pair"
+)
+def _(variant):
+    X, y = table(inputs.genotype_letters, variant, 500, 6)
+    dosages, _ = table(inputs.genotypes, variant, 500, 6)
+    pairs = list(zip(X.columns[::2], X.columns[1::2], strict=True))
+
+    def deviances(a, b):
+        known = dosages[a].notna() & dosages[b].notna()
+        terms = np.column_stack([dosages[a], dosages[b], dosages[a] * dosages[b]])[
+            known
+        ]
+        for design in (terms[:, :2], terms):
+            model = LogisticRegression(C=1e9).fit(design, y[known])
+            yield log_loss(y[known], model.predict_proba(design), normalize=False) * 2
+
+    yield Step(
+        "",
+        lambda: sk.genetics.interaction_test(X, y, pairs),
+        lambda: stats.chi2.sf([np.subtract(*deviances(*pair)) for pair in pairs], 1),
+        same_job=True,
     )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from .cases import USUAL
+from .cases import USUAL, Variant
 
 REPEAT_SECONDS, MOST_RUNS = 0.05, 7
 
@@ -33,14 +33,14 @@ def megabytes(call):
 
 
 def _rows(case, variant):
-    # Imports and compilation fall on the usual size, which comes first.
-    least_runs = 2 if variant.size == USUAL and not variant.array else 1
+    # A first run pays for imports, and on our side any variant may compile a kernel.
+    least_runs = {"ours": 2, "theirs": 2 if variant == Variant() else 1}
     # Tracing slows Python several times, so it has runs of its own, and few.
     traced = not (variant.gaps or variant.array)
     for step in case.steps(variant):
         row = {"step": step.title, **asdict(variant), "same_job": step.same_job}
         for side, call in {"ours": step.ours, "theirs": step.baseline}.items():
-            row[side] = seconds(call, least_runs)
+            row[side] = seconds(call, least_runs[side])
             row[f"{side}_mb"] = megabytes(call) if traced else float("nan")
         yield row
 
