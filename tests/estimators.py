@@ -55,7 +55,8 @@ SETTINGS = {
     },
     "DynamicBayesianNetwork": {"n_bootstraps": 2},
     "FuzzyKNeighborsClassifier": {"n_neighbors": 50},
-    "LogicFSSelector": {"n_bootstraps": 8, "n_iter": 2000},
+    # The common columns all say the same, so none is in half of the models.
+    "LogicFSSelector": {"n_bootstraps": 8, "n_iter": 2000, "min_frequency": 0},
     "LogicRegressionClassifier": {"n_init": 3, "n_iter": 3000},
     "SVMInteractionSelector": {"search": "local", "n_init": 1, "max_order": 3},
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},

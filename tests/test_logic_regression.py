@@ -273,6 +273,16 @@ def test_logicfs_selects_the_snps_of_the_true_rules():
     assert tuple(selector.get_feature_names_out()) == first
 
 
+def test_logicfs_keeps_a_locus_that_is_split_among_proxies():
+    X, y, _ = simulate()
+    selector = LogicFSSelector(n_bootstraps=20, min_importance=0, random_state=0)
+    selector.fit(X.assign(c2=X.c, c3=2 - X.c, c4=X.c), y)
+    locus = {"c", "c2", "c3", "c4"}
+    rules = selector.interactions_
+    assert rules[~rules["features"].map(locus.isdisjoint)]["frequency"].max() < 0.5
+    assert set(selector.get_feature_names_out()) == {"a", "b", *locus}
+
+
 def test_logicfs_keeps_only_its_minimum_of_noise():
     X, y = make_epistasis(400, effect=0, random_state=0, return_X_y=True)
     selector = LogicFSSelector(n_bootstraps=30, random_state=0).fit(X, y)

@@ -15,6 +15,7 @@ from .._core.typing import Seed, TableLike
 from ._logic_base import LogicEstimator
 from ._logic_importance import (
     fit_bag,
+    locus_frequency,
     multiple_tree_importance,
     single_tree_importance,
 )
@@ -62,7 +63,8 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         Every rule found, the most important first: `class`, `rule`, `features`,
         `importance`, and `frequency`, the share of the bootstraps that found it.
     inclusion_ : DataFrame of shape (n_features_in_, 1 or n_classes)
-        The share of the bootstraps whose model uses each SNP.
+        For each SNP in any model, the share of the bootstraps that use it or a proxy:
+        a SNP whose squared correlation with it is at least 0.8.
     penalty_ : float
     n_iter_ : int
     classes_ : ndarray of shape (n_classes,)
@@ -148,9 +150,8 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
             counts = Counter(rule for bag in bags[part] for rule in bag.model.rules)
             gains = measure(bags[part], study.copies, study.labels == target)
             found += [(gains[rule], n, rule, target) for rule, n in counts.items()]
-            used = [snp for bag in bags[part] for snp in snps_of(bag.model.rules)]
-            inclusion[study.classes[target]] = np.bincount(used, minlength=n_snps)
-        self.inclusion_ = pd.DataFrame(inclusion, self._features) / self.n_bootstraps
+            inclusion[study.classes[target]] = locus_frequency(bags[part], study.copies)
+        self.inclusion_ = pd.DataFrame(inclusion, self._features)
         found.sort(key=lambda own: (-own[0], -own[1]))
         self.interactions_ = pd.DataFrame(
             [

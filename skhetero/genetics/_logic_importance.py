@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core.typing import Array
-from ._logic_rules import Rule, holds
+from ._logic_rules import Rule, holds, snps_of
 from ._logic_search import LogicModel, LogicSearch, LogicSettings, fit_coefficients
 from ._searching import Study, balanced_weights
+
+# The usual squared correlation at which one SNP stands in for another.
+_PROXY = 0.8
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,17 @@ def fit_bag(study: Study, settings: LogicSettings, task: tuple[int, int]) -> Bag
         np.add.at(uses, rng.choice(rows, len(rows)), 1)
     search = LogicSearch(study, settings, task[0], uses)
     return Bag(search.model(search.anneal(rng)[1]), uses)
+
+
+def locus_frequency(bags: list[Bag], copies: Array) -> Array:
+    """For each SNP in any model, the share of the models that use it or a proxy."""
+    frequency = np.zeros(len(copies))
+    snps = snps_of(rule for bag in bags for rule in bag.model.rules)
+    if snps:
+        used = np.array([np.isin(snps, snps_of(bag.model.rules)) for bag in bags])
+        correlation = np.corrcoef(copies[snps].reshape(len(snps), -1))
+        frequency[snps] = (used @ (np.atleast_2d(correlation) ** 2 >= _PROXY)).mean(0)
+    return frequency
 
 
 def _worth(bag: Bag, is_case: Array) -> Array:
