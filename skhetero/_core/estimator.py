@@ -212,6 +212,8 @@ class TableSelector(TableTransformer):
         X_selected : DataFrame or ndarray of shape (n_samples, n_selected)
         """
         check_is_fitted(self)
+        if isinstance(X, np.ndarray) and not self._cohort_columns:
+            return self._as_fitted(X).to_numpy()[:, self._support]
         return self._output(self._read(X, self._names_out).features.copy(), X)
 
     def __sklearn_tags__(self) -> Tags:
