@@ -232,7 +232,8 @@ plain(
     lambda v: DecisionTreeClassifier(max_depth=2),
 )
 plain(
-    *("LogicRegressionClassifier", "predict_proba", inputs.genotypes, (500, 20)),
+    *("LogicRegressionClassifier", "predict_proba"),
+    *(inputs.genotypes_with_a_rule, (500, 20)),
     "a tree of depth 4",
     lambda v: DecisionTreeClassifier(max_depth=4),
     {"n_init": 2},
@@ -242,7 +243,13 @@ for name, params in {
     "SVMInteractionSelector": {"max_order": 3, "cv": 2},
 }.items():
     plain(
-        *(name, "transform", inputs.genotypes, (300, 8), "`SelectFromModel` of a tree"),
+        *(
+            name,
+            "transform",
+            inputs.genotypes_with_a_rule,
+            (300, 8),
+            "`SelectFromModel` of a tree",
+        ),
         lambda v: SelectFromModel(DecisionTreeClassifier(max_depth=4)),
         params,
     )

@@ -65,6 +65,13 @@ def genotypes(coding="dosage"):
     return X.filter(regex="^rs"), X["casecontrol"].to_numpy()
 
 
+def genotypes_with_a_rule():
+    """The asthma study's own signal is so weak that no rule would be fitted."""
+    X, _ = genotypes()
+    flipped = np.random.default_rng(0).random(len(X)) < 0.1
+    return X, ((X.iloc[:, 0] > 0) & (X.iloc[:, 5] == 0)).to_numpy() ^ flipped
+
+
 def genotype_letters():
     return genotypes("genotypes")
 
