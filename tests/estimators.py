@@ -5,7 +5,6 @@ import inspect
 import pkgutil
 from collections import namedtuple
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from sklearn.utils import get_tags
 
 import skhetero
 from skhetero import plotting
+from skhetero._core.missing import as_number
 
 
 def discover():
@@ -118,15 +118,15 @@ def recoded(table, function):
     """`table` with `function` of each finite number. Gaps, text and infinity stay."""
 
     def cell(value):
-        return (
-            function(value) if isinstance(value, Real) and np.isfinite(value) else value
-        )
+        number = as_number(value)
+        finite = number is not None and np.isfinite(number)
+        return function(np.clip(number, -100, 100)) if finite else value
 
     def column(values):
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
-            return values.mask(np.isfinite(values), function(values.clip(-500, 500)))
+            return values.mask(np.isfinite(values), function(values.clip(-100, 100)))
         cells = pd.Series(map(cell, values), values.index, dtype=object)
-        return cells.astype(values.dtype)
+        return cells if values.dtype.kind == "O" else cells.astype(values.dtype)
 
     features = table.features
     floats = features.astype(

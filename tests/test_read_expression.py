@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -238,9 +239,11 @@ def test_refusals(read, text, message):
 )
 def test_public_files_equal_pandas(public_data, name, options):
     path = public_data / "file_formats" / name
-    expected = pd.read_csv(
-        path, sep="\t", index_col=0, float_precision="round_trip", **options
-    )
+    # Only this reads numbers exactly before pandas 3.1, which deprecates it.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        expected = pd.read_csv(
+            path, sep="\t", index_col=0, float_precision="round_trip", **options
+        )
     expected = expected.select_dtypes("number").rename(index=str).rename_axis(None).T
     assert_frame_equal(read_expression(path), expected.astype(float), check_exact=True)
 

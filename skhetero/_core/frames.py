@@ -46,6 +46,12 @@ def to_pandas(X: TableLike, *, what: str = "X") -> pd.DataFrame:
         if np.ma.isMaskedArray(X):
             values = np.where(np.ma.getmaskarray(X), np.nan, values)
         frame = pd.DataFrame(values, copy=False)
+    if frame.columns.nlevels > 1:
+        if "cohort" in frame.columns.names:
+            raise ValueError(
+                f"{what} has its cohorts in the columns. Samples go in rows: pass {what}.T."
+            )
+        frame = frame.set_axis(frame.columns.to_flat_index(), axis=1)
     if 0 in frame.shape:
         raise ValueError(f"{what} is empty: its shape is {frame.shape}.")
     if not frame.columns.is_unique:
