@@ -51,4 +51,4 @@ print(model.predict_proba(X[model.signature_].head(1)))
 terms = ["blood coagulation", "complement activation", "lipid transport"]
 model.set_params(expert_groups=terms, top_k=3).fit(X, y)
 ClusterDendrogramDisplay.from_estimator(model)
-plt.show()
+plt.savefig("biomarker_panel.png", dpi=130)
