@@ -17,37 +17,53 @@ _OWN_SHARE = 0.51
 
 
 @kernel
-def _mean_squares(queries: Array, known: Array, out: Array) -> None:
-    """The mean squared difference over shared columns, infinite if there is none."""
+def _mean_squares(queries: Array, columns: Array, counts: Array, out: Array) -> None:
+    """The mean squared difference over shared columns, infinite if there is none.
+
+    `columns` is [feature, known sample], so that even a few features fill vectors.
+    """
     for i in range(len(queries)):
-        for j in range(len(known)):
-            total, count = 0.0, 0.0
-            for k in range(known.shape[1]):
-                gap = queries[i, k] - known[j, k]
-                total += gap * gap if gap == gap else 0.0
-                count += 1.0 if gap == gap else 0.0
-            out[i, j] = total / count if count else np.inf
+        totals = out[i]
+        for j in range(len(totals)):
+            totals[j] = counts[j] = 0.0
+        for k in range(len(columns)):
+            own, known = queries[i, k], columns[k]
+            for j in range(len(totals)):
+                gap = own - known[j]
+                totals[j] += gap * gap if gap == gap else 0.0
+                counts[j] += 1.0 if gap == gap else 0.0
+        for j in range(len(totals)):
+            totals[j] = totals[j] / counts[j] if counts[j] else np.inf
 
 
-def _neighbourhoods(
-    queries: Array, known: Array, k: int, skip_self: bool = False
-) -> Iterator[Array]:
-    """By chunk, squared distances to the k nearest and any tied with them, else inf."""
-    for part in slices(len(queries), max(_CHUNK_TERMS // known.size, 8)):
-        squares = np.empty((part.stop - part.start, len(known)))
-        _mean_squares(np.array(queries[part], np.float64, order="C"), known, squares)
+def _neighbours(
+    queries: Array, columns: Array, k: int, skip_self: bool = False
+) -> Iterator[tuple[slice, Array, Array, Array]]:
+    """By chunk, the k nearest and any tied with them: query, neighbour and square."""
+    n_known = columns.shape[1]
+    for part in slices(len(queries), max(_CHUNK_TERMS // columns.size, 8)):
+        squares = np.empty((part.stop - part.start, n_known))
+        own = np.array(queries[part], np.float64, order="C")
+        _mean_squares(own, columns, np.empty(n_known), squares)
         if skip_self:
             np.fill_diagonal(squares[:, part], np.inf)
-        last = min(k, len(known)) - 1
-        radius = np.partition(squares, last, axis=1)[:, [last]]
-        yield np.where(squares <= radius * (1 + 1e-12), squares, np.inf)
+        last = min(k, n_known) - 1
+        radius = np.partition(squares, last, axis=1)[:, [last]] * (1 + 1e-12)
+        near = np.flatnonzero(squares <= np.minimum(radius, np.finfo(float).max))
+        yield part, *np.divmod(near, n_known), squares.ravel()[near]
+
+
+def _tally(part: slice, queries: Array, votes: Array) -> Array:
+    """Sum [link, class] by each link's query."""
+    n = part.stop - part.start
+    return np.column_stack([np.bincount(queries, own, n) for own in votes.T])
 
 
 @dataclass(frozen=True)
 class FuzzyNeighbours:
-    """Training samples, and how far each belongs to each class."""
+    """Training samples as [feature, sample], and how far each belongs to each class."""
 
-    values: Array
+    columns: Array
     memberships: Array
     priors: Array
     k: int
@@ -58,25 +74,25 @@ class FuzzyNeighbours:
         cls, values: Array, codes: Array, k: int = 5, m: float = 2.0, soft: bool = True
     ) -> Self:
         """With `soft`, a sample's neighbours share out 49% of its membership."""
-        values = np.array(values, np.float64, order="C")
+        columns = np.array(values.T, np.float64, order="C")
         memberships = crisp = np.eye(codes.max() + 1)[codes]
         if soft:
-            near = _neighbourhoods(values, values, k, skip_self=True)
-            votes = np.vstack([np.isfinite(squares) @ crisp for squares in near])
+            near = _neighbours(values, columns, k, skip_self=True)
+            votes = np.vstack([_tally(part, i, crisp[j]) for part, i, j, _ in near])
             votes = np.where(votes.any(axis=1, keepdims=True), votes, crisp)
             shares = votes / votes.sum(axis=1, keepdims=True)
             memberships = _OWN_SHARE * crisp + (1 - _OWN_SHARE) * shares
-        return cls(values, memberships, crisp.mean(axis=0), k, m)
+        return cls(columns, memberships, crisp.mean(axis=0), k, m)
 
     def __call__(self, queries: Array) -> Array:
         """Memberships: those of the neighbours, weighted by distance^(-2/(m-1))."""
         parts = []
-        for squares in _neighbourhoods(queries, self.values, self.k):
-            found = np.isfinite(squares)
-            nearest = np.nan_to_num(squares.min(axis=1, keepdims=True), posinf=0.0)
+        for part, i, j, squares in _neighbours(queries, self.columns, self.k):
+            nearest = np.full(part.stop - part.start, np.inf)
+            np.minimum.at(nearest, i, squares)
             # Relative to the nearest, nothing overflows, and exact matches take all.
-            weights = divide(nearest, squares, 1.0) ** (1 / (self.m - 1))
-            votes = (weights * found) @ self.memberships
-            parts.append(np.where(found.any(axis=1, keepdims=True), votes, self.priors))
+            weights = divide(nearest[i], squares, 1.0) ** (1 / (self.m - 1))
+            votes = _tally(part, i, weights[:, None] * self.memberships[j])
+            parts.append(np.where(nearest[:, None] < np.inf, votes, self.priors))
         votes = np.vstack(parts)
         return votes / votes.sum(axis=1, keepdims=True)
