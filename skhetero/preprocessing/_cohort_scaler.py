@@ -84,7 +84,7 @@ class CohortScaler(TableTransformer):
     def _update(self, moments: dict[Hashable, Moments], table: Table) -> Self:
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         for label, rows in zip(cohorts.labels, cohorts.rows(), strict=True):
-            new = Moments.of(values[rows])
+            new = Moments.of(values if len(rows) == len(values) else values[rows])
             moments[label] = moments[label] + new if label in moments else new
         self._moments: dict[Hashable, Moments] = moments
         self.cohorts_ = np.fromiter(moments, object)

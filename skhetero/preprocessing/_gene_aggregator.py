@@ -142,7 +142,9 @@ class GeneAggregator(TableTransformer):
             self.mapping, self.regions, self._features
         )
         mapped, members = np.unique(positions, return_inverse=True)
-        values = to_numbers(features.take(mapped, axis=1))
+        if len(mapped) < features.shape[1]:
+            features = features.take(mapped, axis=1)
+        values = to_numbers(features)
         shares = _missing_shares(values)
 
         links = np.flatnonzero(shares[members] <= self.max_missing)

@@ -95,7 +95,9 @@ class GroupMeans(ByName):
         self.groups = groups
 
     def fit(self, X, y=None):
-        self.groups_ = super().fit(X).columns_.map(self.groups).astype("category")
+        X = pd.DataFrame(X)
+        self.columns_ = X.columns[X.isna().mean() <= 0.5]
+        self.groups_ = self.columns_.map(self.groups).astype("category")
         return self
 
     def transform(self, X):
