@@ -236,7 +236,7 @@ def test_importances_follow_their_definitions(n_trees):
     (study, settings), X = selector._prepare(X, y), X.to_numpy()
     bags = [fit_bag(study, settings, (1, number)) for number in range(5)]
     measure = single_tree_importance if n_trees == 1 else multiple_tree_importance
-    gains = measure(bags, study.copies, y == 1)
+    gains = measure(bags, study, y == 1)
     assert len(gains) > 4
 
     def accuracy(trees, uses):

@@ -138,7 +138,7 @@ def test_completion_keeps_what_was_measured_and_draws_what_was_seen(seed, share)
     rng = np.random.default_rng(seed)
     codes = rng.integers([1, 2, 3, 5], size=(30, 4)).astype(np.int8)
     codes[rng.random(codes.shape) < share] = -1
-    copies = complete(codes, level_shares(codes), rng)
+    copies = complete(codes, level_shares(codes), np.arange(30) % 3, rng)
     for own, column in zip(copies, codes.T, strict=True):
         measured = column >= 0
         assert (own[:, measured] == column[measured]).all()

@@ -1,6 +1,7 @@
 """LogicFS: the rules of bagged logic regression, ranked by importance."""
 
 from collections import Counter
+from collections.abc import Hashable
 from functools import partial
 from itertools import product
 from typing import Any, Self
@@ -50,6 +51,9 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         Keep at least this many SNPs, adding those of the next rules.
     max_features : int, default=None
         Keep at most this many.
+    cohort : "auto", name, position or None, default="auto"
+        The index level or column that holds the cohorts. `None` pools them.
+        Each has an intercept, and is resampled and balanced on its own.
     min_coverage : float, default=0.5
         The least share of the selected columns that a later table must have.
     random_state : int, RandomState or None, default=None
@@ -68,6 +72,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
     penalty_ : float
     n_iter_ : int
     classes_ : ndarray of shape (n_classes,)
+    cohorts_ : ndarray
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
@@ -94,6 +99,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         min_frequency: float = 0.5,
         min_features: int = 1,
         max_features: int | None = None,
+        cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -108,6 +114,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         self.min_frequency = min_frequency
         self.min_features = min_features
         self.max_features = max_features
+        self.cohort = cohort
         self.min_coverage = min_coverage
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -148,7 +155,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         parts = slices(len(bags), self.n_bootstraps)
         for target, part in zip(study.targets, parts, strict=True):
             counts = Counter(rule for bag in bags[part] for rule in bag.model.rules)
-            gains = measure(bags[part], study.copies, study.labels == target)
+            gains = measure(bags[part], study, study.labels == target)
             found += [(gains[rule], n, rule, target) for rule, n in counts.items()]
             inclusion[study.classes[target]] = locus_frequency(bags[part], study.copies)
         self.inclusion_ = pd.DataFrame(inclusion, self._features)

@@ -7,7 +7,8 @@ import numpy as np
 from .._core.typing import Array
 from ._logic_rules import Rule, holds, snps_of
 from ._logic_search import LogicModel, LogicSearch, LogicSettings, fit_coefficients
-from ._searching import Study, balanced_weights
+from ._searching import Study
+from ._strata import balanced_weights
 
 # The usual squared correlation at which one SNP stands in for another.
 _PROXY = 0.8
@@ -22,10 +23,11 @@ class Bag:
 
 
 def fit_bag(study: Study, settings: LogicSettings, task: tuple[int, int]) -> Bag:
-    """Anneal on one bootstrap sample, drawn within classes so that none is lost."""
+    """Anneal on one bootstrap sample, drawn within each class of each cohort."""
     rng, uses = study.rng(*task), np.zeros(len(study.labels), np.int32)
-    for label in range(len(study.classes)):
-        rows = np.flatnonzero(study.labels == label)
+    strata = study.strata
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
         np.add.at(uses, rng.choice(rows, len(rows)), 1)
     search = LogicSearch(study, settings, task[0], uses)
     return Bag(search.model(search.anneal(rng)[1]), uses)
@@ -42,21 +44,21 @@ def locus_frequency(bags: list[Bag], copies: Array) -> Array:
     return frequency
 
 
-def _worth(bag: Bag, is_case: Array) -> Array:
+def _worth(bag: Bag, is_case: Array, cohorts: Array) -> Array:
     """What calling each sample a case adds to the out-of-bag balanced accuracy."""
-    return balanced_weights(is_case, bag.uses == 0) * (bag.uses == 0)
+    return balanced_weights(is_case, bag.uses == 0, cohorts) * (bag.uses == 0)
 
 
 def single_tree_importance(
-    bags: list[Bag], copies: Array, is_case: Array
+    bags: list[Bag], study: Study, is_case: Array
 ) -> dict[Rule, float]:
     """The mean accuracy of each bag's tree with a rule, less that without it."""
-    shape = copies.shape[1:]
+    copies, shape = study.copies, study.copies.shape[1:]
     gains = dict.fromkeys((rule for bag in bags for rule in bag.model.rules), 0.0)
     # A rule adds nothing to a tree that has it, so one sum serves all the additions.
     uncalled = np.zeros(shape)
     for bag in bags:
-        rules, worth = bag.model.rules, _worth(bag, is_case)
+        rules, worth = bag.model.rules, _worth(bag, is_case, study.cohorts)
         met = np.array([holds([rule], copies, shape) for rule in rules], bool)
         n_met = met.sum(axis=0)
         uncalled += worth * (n_met == 0)
@@ -70,17 +72,18 @@ def single_tree_importance(
 
 
 def multiple_tree_importance(
-    bags: list[Bag], copies: Array, is_case: Array
+    bags: list[Bag], study: Study, is_case: Array
 ) -> dict[Rule, float]:
     """The mean accuracy lost when a bag's model is refitted without a rule."""
     # Balanced accuracy calls a case above the prevalence. A model at it calls none.
     threshold = np.log(is_case.sum() / (~is_case).sum()) + 1e-3
+    copies = study.copies
     gains: dict[Rule, float] = {}
     for bag in bags:
-        worth = _worth(bag, is_case)
+        worth = _worth(bag, is_case, study.cohorts)
         rules = bag.model.rules
         refits = (
-            fit_coefficients(bag.model.without(rule), copies, is_case, bag.uses)
+            fit_coefficients(bag.model.without(rule), study, is_case, bag.uses)
             for rule in rules
         )
         whole, *without = (

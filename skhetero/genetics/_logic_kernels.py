@@ -1,7 +1,8 @@
 """The deviance of a logistic model on Boolean trees, and a walk among such models.
 
 With k trees the samples fall into 2^k cells, where bit t of a cell's number says
-whether tree t holds. `counts` has the controls, then the cases, of each cell.
+whether tree t holds. `counts` has a column for each cell, and two rows for each cohort:
+its controls, then its cases.
 """
 
 import math
@@ -20,27 +21,31 @@ N_DRAWS = 6
 
 @kernel
 def fit_cells(counts: Array, work: Array) -> float:
-    """Leave the slopes, then the intercept, in `work[-1]`; return the ridged deviance.
+    """Leave the coefficients in `work[-1]`, and return the ridged deviance.
 
-    Newton's method. With k trees, `work` has the shape (k + 3, k + 1).
+    Newton's method. With m trees and cohorts in all, `work` has the shape (m + 2, m).
+    The first cohort's intercept comes last, after the slopes. The others come first,
+    since eliminating them early leaves the zeros between cohorts in place.
     """
-    size = work.shape[1]
-    step, beta, n_cells = work[size], work[size + 1], counts.shape[1]
+    size, n_cohorts, n_cells = work.shape[1], len(counts) // 2, counts.shape[1]
+    step, beta = work[size], work[size + 1]
+    first, k = n_cohorts - 1, size - n_cohorts
     deviance, last, descent = 0.0, np.inf, 0.0
     for a in range(size):
         beta[a] = step[a] = 0.0
     for _ in range(100):
         deviance = 0.0
-        for a in range(size - 1):
+        for a in range(first, size - 1):
             deviance += RIDGE * beta[a] * beta[a]
-        for cell in range(n_cells):
-            eta = beta[size - 1]
-            for a in range(size - 1):
-                eta += beta[a] * (cell >> a & 1)
-            total = counts[0, cell] + counts[1, cell]
-            if total:
-                deviance += 2 * total * math.log1p(math.exp(eta))
-                deviance -= 2 * counts[1, cell] * eta
+        for cohort in range(n_cohorts):
+            for cell in range(n_cells):
+                eta, cases = beta[cohort - 1], counts[2 * cohort + 1, cell]
+                for t in range(k):
+                    eta += beta[first + t] * (cell >> t & 1)
+                total = counts[2 * cohort, cell] + cases
+                if total:
+                    deviance += 2 * total * math.log1p(math.exp(eta))
+                    deviance -= 2 * cases * eta
         if deviance > last + 1e-9:
             # The step overshot, so half of it is taken back.
             for a in range(size):
@@ -49,26 +54,30 @@ def fit_cells(counts: Array, work: Array) -> float:
             continue
         last = deviance
         for a in range(size):
-            ridge = RIDGE if a < size - 1 else 0.0
+            ridge = RIDGE if first <= a < size - 1 else 0.0
             step[a] = -ridge * beta[a]
             for b in range(size):
                 work[a, b] = ridge * (a == b)
-        for cell in range(n_cells):
-            eta, bits = 0.0, cell + n_cells
-            for a in range(size):
-                eta += beta[a] * (bits >> a & 1)
-            total, risk = counts[0, cell] + counts[1, cell], 1 / (1 + math.exp(-eta))
-            for a in range(size):
-                if bits >> a & 1:
-                    step[a] += counts[1, cell] - total * risk
-                    for b in range(size):
-                        work[a, b] += total * risk * (1 - risk) * (bits >> b & 1)
+        for cohort in range(n_cohorts):
+            intercept = (cohort - 1) % size
+            for cell in range(n_cells):
+                eta, bits, cases = 0.0, cell + n_cells, counts[2 * cohort + 1, cell]
+                for t in range(k + 1):
+                    eta += beta[first + t if t < k else intercept] * (bits >> t & 1)
+                total, risk = counts[2 * cohort, cell] + cases, 1 / (1 + math.exp(-eta))
+                for t in range(k + 1):
+                    if bits >> t & 1:
+                        a = first + t if t < k else intercept
+                        step[a] += cases - total * risk
+                        for u in range(k + 1):
+                            b = first + u if u < k else intercept
+                            work[a, b] += total * risk * (1 - risk) * (bits >> u & 1)
         # Gauss-Jordan elimination, which also gives the fall that the step promises.
         descent = 0.0
         for a in range(size):
             descent += step[a] * step[a] / work[a, a]
             for b in range(size):
-                if b != a:
+                if b != a and work[b, a]:
                     factor = work[b, a] / work[a, a]
                     step[b] -= factor * step[a]
                     for c in range(a, size):
@@ -85,21 +94,23 @@ def fit_cells(counts: Array, work: Array) -> float:
 def _count_cells(truth: Array, members: Array, n_copies: int, counts: Array) -> float:
     """Fill `counts`; return the deviance with a risk for each cell, which none beats.
 
-    `members` marks the controls and the cases among the bits.
+    `members` marks the bits that belong to each row of `counts`.
     """
     deviance = 0.0
-    for cell in range(counts.shape[1]):
-        controls = cases = 0
-        for w in range(truth.shape[1]):
-            word = members[0, w] | members[1, w]
-            for t in range(len(truth)):
-                word &= truth[t, w] if cell >> t & 1 else ~truth[t, w]
-            controls += popcount(word & members[0, w])
-            cases += popcount(word & members[1, w])
-        counts[0, cell], counts[1, cell] = controls / n_copies, cases / n_copies
-        if controls and cases:
-            risk = cases / (controls + cases)
-            deviance -= 2 * (cases * math.log(risk) + controls * math.log(1 - risk))
+    for low in range(0, len(counts), 2):
+        for cell in range(counts.shape[1]):
+            controls = cases = 0
+            for w in range(truth.shape[1]):
+                word = members[low, w] | members[low + 1, w]
+                for t in range(len(truth)):
+                    word &= truth[t, w] if cell >> t & 1 else ~truth[t, w]
+                controls += popcount(word & members[low, w])
+                cases += popcount(word & members[low + 1, w])
+            counts[low, cell] = controls / n_copies
+            counts[low + 1, cell] = cases / n_copies
+            if controls and cases:
+                risk = cases / (controls + cases)
+                deviance -= 2 * (cases * math.log(risk) + controls * math.log(1 - risk))
     return deviance / n_copies
 
 
@@ -125,7 +136,10 @@ def walk(
     n_words, n_steps = conditions.shape[1], len(temperatures)
     truth = np.empty((n_trees, n_words), np.uint64)
     stack = np.empty((width, n_words), np.uint64)
-    counts, work = np.empty((2, 1 << n_trees)), np.empty((n_trees + 3, n_trees + 1))
+    size = n_trees + len(members) // 2
+    counts, work = np.empty((len(members), 1 << n_trees)), np.empty((size + 2, size))
+    # One tree in one cohort has a coefficient for each cell, and needs no fit.
+    needs_fit = size > 2
     proposal = np.empty((1, width), np.int64)[0]
     leaves, recorded = 0, 0
     for t in range(n_trees):
@@ -134,7 +148,7 @@ def walk(
         for w in range(n_words):
             truth[t, w] = stack[0, w]
     deviance = _count_cells(truth, members, n_copies, counts)
-    deviance = fit_cells(counts, work) if n_trees > 1 else deviance
+    deviance = fit_cells(counts, work) if needs_fit else deviance
     best = np.inf
     for i in range(n_steps + 1):
         improved = deviance + penalty * leaves < best
@@ -166,7 +180,7 @@ def walk(
             changed |= truth[t, w] != stack[0, w]
             truth[t, w], stack[0, w] = stack[0, w], truth[t, w]
         new = _count_cells(truth, members, n_copies, counts) if changed else deviance
-        if changed and n_trees > 1 and new <= limit:
+        if changed and needs_fit and new <= limit:
             new = fit_cells(counts, work)
         if new <= limit:
             deviance, leaves = new, leaves + grown

@@ -1,7 +1,7 @@
 """Logic regression: a logistic model on Boolean combinations of genotypes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any, Self
 
@@ -92,6 +92,9 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         2,000,000.
     n_init : int, default=20
         The number of chains.
+    cohort : "auto", name, position or None, default="auto"
+        The index level or column that holds the cohorts. `None` pools them.
+        Rules are found and fitted with an intercept for each.
     min_coverage : float, default=0.5
         The least share of the columns that a later table must have.
     random_state : int, RandomState or None, default=None
@@ -107,6 +110,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         the training samples that meet the rule, and `risk` is the class's share of them.
         `deviance_explained` is what a refit without the rule loses. There may be no rows.
     intercept_ : ndarray of shape (1,) or (n_classes,)
+        One for all cohorts, at which the mean risk in training is the class's share.
     chain_scores_ : ndarray of shape (1 or n_classes, n_init)
         Each annealing's penalised deviance. If one alone has the least, raise `n_iter`.
     interactions_ : DataFrame
@@ -117,6 +121,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
     penalty_ : float
     n_iter_ : int
     classes_ : ndarray of shape (n_classes,)
+    cohorts_ : ndarray
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
@@ -139,6 +144,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         search: str = "anneal",
         n_iter: int | str = "auto",
         n_init: int = 20,
+        cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -150,6 +156,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         self.search = search
         self.n_iter = n_iter
         self.n_init = n_init
+        self.cohort = cohort
         self.min_coverage = min_coverage
         self.random_state = random_state
         self.n_jobs = n_jobs

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from .._core.bits import pack_bits
 from .._core.parallel import slices
@@ -11,6 +12,7 @@ from .._core.typing import Array
 from ._logic_kernels import N_DRAWS, fit_cells, walk
 from ._logic_rules import Condition, Rule, holds, prime_implicants
 from ._searching import Study
+from ._strata import class_sizes
 
 # At this temperature a score is minus twice a log posterior.
 _POSTERIOR = 2.0
@@ -23,7 +25,7 @@ class LogicModel:
     """Trees as their prime implicants, each turned so that it raises the risk."""
 
     trees: list[list[Rule]]
-    # The trees' slopes, then the intercept.
+    # The trees' slopes, then one intercept for all cohorts.
     coefficients: Array
     deviance: float
 
@@ -41,18 +43,37 @@ class LogicModel:
         return total
 
 
+def _common_intercept(counts: Array, slopes: Array) -> float:
+    """The intercept at which the samples of all cohorts expect the cases they have."""
+    from scipy.optimize import brentq
+
+    sizes, bits = counts.sum(axis=(0, 1)), np.arange(len(slopes))
+    offsets = (np.arange(len(sizes))[:, None] >> bits & 1) @ slopes
+    cases = counts[:, 1].sum()
+    centre, reach = logit(cases / sizes.sum()), np.abs(slopes).sum() + 1
+    return brentq(
+        lambda own: sizes @ expit(own + offsets) - cases, centre - reach, centre + reach
+    )
+
+
 def fit_coefficients(
-    trees: list[list[Rule]], copies: Array, is_case: Array, uses: Array
+    trees: list[list[Rule]], study: Study, is_case: Array, uses: Array
 ) -> LogicModel:
     """The logistic model on given trees, where each sample counts `uses` times."""
-    shape, k = copies.shape[1:], len(trees)
-    cells = np.broadcast_to(is_case.astype(np.int64) << k, shape)
+    shape, k = study.copies.shape[1:], len(trees)
+    cells = np.broadcast_to((2 * study.cohorts + is_case) << k, shape)
     for t, tree in enumerate(trees):
-        cells = cells + (holds(tree, copies, shape) << t)
-    counts = np.bincount(cells.ravel(), np.tile(uses, shape[0]), 2 << k) / shape[0]
-    work = np.empty((k + 3, k + 1))
-    deviance = fit_cells(counts.reshape(2, -1), work)
-    return LogicModel(trees, work[-1], deviance)
+        cells = cells + (holds(tree, study.copies, shape) << t)
+    n_cells = (study.cohorts.max() + 1) * (2 << k)
+    counts = np.bincount(cells.ravel(), np.tile(uses, shape[0]), n_cells) / shape[0]
+    counts = counts.reshape(-1, 2, 1 << k)
+    mixed = counts[counts.any(axis=2).all(axis=1)]
+    work = np.empty((k + len(mixed) + 2, k + len(mixed)))
+    deviance = fit_cells(mixed.reshape(-1, 1 << k), work)
+    coefficients = work[-1, -k - 1 :].copy()
+    if len(counts) > 1:
+        coefficients[-1] = _common_intercept(counts, coefficients[:-1])
+    return LogicModel(trees, coefficients, deviance)
 
 
 @dataclass(frozen=True)
@@ -72,15 +93,19 @@ class LogicSearch:
     ) -> None:
         self.study, self.settings, self.uses = study, settings, uses
         self.is_case = study.labels == target
-        rows = np.repeat(np.arange(len(uses)), uses)
+        # A cohort of one class has an infinite intercept, and no say in the rules.
+        is_mixed = class_sizes(self.is_case, uses, study.cohorts).min(axis=1) > 0
+        rows = np.repeat(np.arange(len(uses)), uses * is_mixed[study.cohorts])
         genotypes = study.copies.take(rows, axis=2).reshape(len(study.copies), -1)
         snps, masks = np.array(settings.conditions, np.int64).reshape(-1, 2).T
         self._bits = np.zeros((len(snps), -(-genotypes.shape[1] // 64)), np.uint64)
         for level in range(study.shares.shape[1]):
             allows = np.flatnonzero(masks >> level & 1)
             self._bits[allows] |= pack_bits(genotypes == level)[snps[allows]]
-        cases = np.tile(self.is_case[rows], study.copies.shape[1])
-        self._members = pack_bits(np.array([~cases, cases]))
+        groups = np.tile(
+            (2 * study.cohorts + self.is_case)[rows], study.copies.shape[1]
+        )
+        self._members = pack_bits(groups == np.unique(groups)[:, None])
 
     def _walk(
         self, start: Array, temperatures: Array, rng: np.random.Generator
@@ -128,7 +153,7 @@ class LogicSearch:
         return self._walk(burnt, steps, rng)[2]
 
     def fit(self, trees: list[list[Rule]]) -> LogicModel:
-        return fit_coefficients(trees, self.study.copies, self.is_case, self.uses)
+        return fit_coefficients(trees, self.study, self.is_case, self.uses)
 
     def model(self, trees: Array) -> LogicModel:
         """Trees as rules for the class, with coefficients. Constant trees are dropped."""

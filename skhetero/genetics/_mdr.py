@@ -21,6 +21,7 @@ from ._genotypes import GenotypeEncoder
 from ._mdr_cells import Rule
 from ._mdr_scan import Genotypes
 from ._mdr_search import Ranking, Search, is_partition, look_up
+from ._strata import check_contrast
 
 
 class MDRClassifier(ClassifierMixin, TableTransformer):
@@ -209,20 +210,8 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         labels = classes.tolist()
         self.classes_, self.cohorts_ = classes, cohorts.labels
         self.case_class_ = sort_levels(labels)[1]
-        strata = 2 * cohorts.codes + (codes == labels.index(self.case_class_))
-        sizes = np.bincount(strata, minlength=2 * len(cohorts.labels)).reshape(-1, 2)
-        one_class = cohorts.labels[~sizes.all(axis=1)]
-        if len(one_class) == len(sizes):
-            raise ValueError(
-                "No cohort has both cases and controls, so the disease cannot be told "
-                "from the cohort. cohort=None pools them regardless."
-            )
-        if len(one_class):
-            warn(
-                f"Cohorts with one class add nothing to the search: "
-                f"{examples(one_class)}. Classes are compared within cohorts."
-            )
-        return strata
+        check_contrast(cohorts, codes)
+        return 2 * cohorts.codes + (codes == labels.index(self.case_class_))
 
     def _folds(self, table: pd.DataFrame, strata: Array, groups: Any) -> Folds:
         if groups is not None and self.n_permutations:

@@ -1,4 +1,4 @@
-"""What the SVM and logic estimators share: a study, its weights, and a ranking."""
+"""What the SVM and logic estimators share: a study and a ranking."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from .._core.cohorts import Cohorts
 from .._core.estimator import TableEstimator
 from .._core.levels import sort_levels
 from .._core.parallel import draw_seed
@@ -15,6 +16,7 @@ from .._core.targets import read_classes
 from .._core.typing import Array, Seed
 from ._completion import complete, level_shares
 from ._genotypes import GenotypeEncoder
+from ._strata import check_contrast
 
 
 class Ranking(NamedTuple):
@@ -50,15 +52,19 @@ class Study:
     copies: Array
     classes: Array
     labels: Array
+    cohorts: Array
     seed: int
 
     @classmethod
-    def read(cls, features: pd.DataFrame, y: Any, random_state: Seed) -> Self:
+    def read(
+        cls, features: pd.DataFrame, y: Any, cohorts: Cohorts, random_state: Seed
+    ) -> Self:
         encoder, codes = GenotypeEncoder.learn(features)
         classes, labels = read_classes(y, len(codes))
+        check_contrast(cohorts, labels)
         shares, seed = level_shares(codes), draw_seed(random_state)
-        copies = complete(codes, shares, np.random.default_rng(seed))
-        return cls(encoder, shares, copies, classes, labels, seed)
+        copies = complete(codes, shares, cohorts.codes, np.random.default_rng(seed))
+        return cls(encoder, shares, copies, classes, labels, cohorts.codes, seed)
 
     @property
     def targets(self) -> list[int]:
@@ -68,15 +74,14 @@ class Study:
             return [names.index(sort_levels(names)[1])]
         return list(range(len(names)))
 
+    @property
+    def strata(self) -> Array:
+        """A number for each sample's class and cohort, in the order of the classes."""
+        return self.labels * (self.cohorts.max() + 1) + self.cohorts
+
     def rng(self, *task: int) -> np.random.Generator:
         """A task's own random numbers, whichever thread runs it."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=task))
-
-
-def balanced_weights(is_case: Array, uses: Array) -> Array:
-    """Signed weights for rows that count `uses` times: each side's total is 1/2."""
-    totals = np.where(is_case, uses[is_case].sum(), -uses[~is_case].sum())
-    return np.divide(0.5, totals, out=np.zeros(len(uses)), where=totals != 0)
 
 
 def precedence(ranked: Iterable[Iterable[int]], n_snps: int) -> Array:

@@ -10,7 +10,8 @@ from .._core.checks import check_memory
 from .._core.folds import Folds
 from .._core.parallel import map_chunks, slices
 from .._core.typing import Array
-from ._searching import Study, balanced_weights
+from ._searching import Study
+from ._strata import balanced_weights
 from ._svm_kernels import score_subsets
 
 Subset = tuple[int, ...]
@@ -23,7 +24,7 @@ def _weigh_strata(study: Study, folds: Folds, C: float) -> tuple[Array, Array]:
     roles = np.zeros((2, len(folds), len(study.labels)), bool)
     for k, (train, test) in enumerate(folds):
         roles[0, k, train] = roles[1, k, test] = True
-    signature = np.vstack([study.labels, *np.packbits(roles, axis=1)])
+    signature = np.vstack([study.strata, *np.packbits(roles, axis=1)])
     _, first, strata = np.unique(
         signature, axis=1, return_index=True, return_inverse=True
     )
@@ -31,9 +32,10 @@ def _weigh_strata(study: Study, folds: Folds, C: float) -> tuple[Array, Array]:
     for target in study.targets:
         is_case = study.labels == target
         # Held-out samples are pooled, so a fold need not hold both classes.
-        tested = balanced_weights(is_case, roles[1].sum(axis=0)) / 2
+        tested = balanced_weights(is_case, roles[1].sum(axis=0), study.cohorts) / 2
         for train, test in zip(*roles, strict=True):
-            trained = C * train.sum() * balanced_weights(is_case, train) * train
+            balanced = balanced_weights(is_case, train, study.cohorts)
+            trained = C * train.sum() * balanced * train
             weights.append(
                 [trained[first], (tested * test)[first] / len(study.targets)]
             )

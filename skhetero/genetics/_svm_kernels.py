@@ -93,9 +93,9 @@ def score_subsets(
 ) -> bool:
     """Fill each subset's held-out score, and say whether all its machines converged.
 
-    Rows in one of `strata` have the same class and folds. `weights[machine]` holds
-    each stratum's signed weight in training and in testing, and `similarity[d]` is the
-    kernel of cells that differ at d SNPs. `gram` has room for the most cells.
+    Rows in one of `strata` have the same class, cohort and folds. `weights[machine]`
+    holds each stratum's signed weight in training and in testing, and `similarity[d]` is
+    the kernel of cells that differ at d SNPs. `gram` has room for the most cells.
     """
     room, n_strata, converged = len(gram), weights.shape[2], True
     work = np.empty((3, codes.shape[1] + room * n_levels), np.int64)

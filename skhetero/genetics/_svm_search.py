@@ -8,7 +8,7 @@ import numpy as np
 from .._core.checks import check_memory
 from .._core.parallel import map_chunks
 from .._core.typing import Array
-from ._searching import balanced_weights
+from ._strata import balanced_weights
 from ._svm_fitness import Fitness, Subset
 from ._svm_kernels import CASES, CONTROLS, MULTIPLIER, solve
 
@@ -52,7 +52,8 @@ def _margin_losses(fitness: Fitness, genotypes: Array, distances: Array) -> Arra
     gram, state = fitness.similarity(len(genotypes))[distances], np.empty((4, n))
     losses = np.zeros(len(genotypes))
     for target in study.targets:
-        weights = fitness.C * n * balanced_weights(study.labels == target, np.ones(n))
+        balanced = balanced_weights(study.labels == target, np.ones(n), study.cohorts)
+        weights = fitness.C * n * balanced
         state[CASES], state[CONTROLS] = weights.clip(0), (-weights).clip(0)
         fitness.converged &= solve(gram, state, n)
         pull = state[MULTIPLIER] @ gram

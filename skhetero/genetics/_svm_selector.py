@@ -1,6 +1,8 @@
 """Selection of interacting SNPs by support vector machines."""
 
+from collections.abc import Hashable
 from math import comb
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,6 +14,7 @@ from .._core.estimator import TableSelector
 from .._core.folds import make_folds
 from .._core.typing import Array, Seed, TableLike
 from ._searching import InteractionSearch, Ranking, Study, precedence
+from ._strata import error_of_guess
 from ._svm_fitness import Fitness
 from ._svm_search import add_recursively, eliminate_recursively, evolve, search_locally
 
@@ -40,7 +43,7 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
     size_penalty : float or "auto", default="auto"
         The accuracy that a SNP must add. "auto" is the standard error of a guess.
     cv : int, splitter or list of splits, default=5
-        A number gives stratified folds, or with `groups` folds of whole groups.
+        A number stratifies by class and cohort, or with `groups` keeps those whole.
     n_init : int, default=20
         The starts of the local search.
     population_size : int, default=100
@@ -50,6 +53,9 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         "rfa" refuses a table with more pairs of SNPs.
     min_features : int, default=1
         Keep at least this many SNPs, adding those of the next best subsets.
+    cohort : "auto", name, position or None, default="auto"
+        The index level or column that holds the cohorts. `None` pools them.
+        Classes are balanced within each, in training and in scoring.
     min_coverage : float, default=0.5
         The least share of the selected columns that a later table must have.
     random_state : int, RandomState or None, default=None
@@ -68,6 +74,7 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         The fittest subset. There is one even in pure noise.
     size_penalty_ : float
     classes_ : ndarray of shape (n_classes,)
+    cohorts_ : ndarray
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
@@ -98,6 +105,7 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         n_iter_no_change: int = 20,
         max_pairs: int = 10_000_000,
         min_features: int = 1,
+        cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -114,6 +122,7 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         self.n_iter_no_change = n_iter_no_change
         self.max_pairs = max_pairs
         self.min_features = min_features
+        self.cohort = cohort
         self.min_coverage = min_coverage
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -166,19 +175,22 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         """
         self._check_parameters()
         table = self._read_training(X, min_samples=2)
-        study = Study.read(table.features, y, self.random_state)
-        folds = make_folds(self.cv, table.whole, study.labels, groups)
+        cohorts = self._cohorts(table)
+        study = Study.read(table.features, y, cohorts, self.random_state)
+        codes = study.strata if isinstance(self.cv, Integral) else study.labels
+        folds = make_folds(self.cv, table.whole, codes, groups)
         held_out = {label for _, test in folds for label in study.labels[test]}
         if len(held_out) < len(study.classes):
             raise ValueError(
                 "cv must hold out samples of every class, or accuracy cannot be "
                 "balanced. Use stratified folds."
             )
-        self.classes_ = study.classes
-        sizes = np.bincount(study.labels)
-        errors = np.sqrt(1 / sizes + 1 / (sizes.sum() - sizes)) / 4
+        self.classes_, self.cohorts_ = study.classes, cohorts.labels
+        errors = [
+            error_of_guess(study.labels == k, study.cohorts) for k in study.targets
+        ]
         auto = isinstance(self.size_penalty, str)
-        self.size_penalty_ = float(errors.mean() if auto else self.size_penalty)
+        self.size_penalty_ = float(np.mean(errors) if auto else self.size_penalty)
         fitness = Fitness(
             study, folds, self.C, self.gamma, self.size_penalty_, self.n_jobs
         )

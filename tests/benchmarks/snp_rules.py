@@ -2,12 +2,13 @@
 
 Usage: python -m tests.benchmarks.snp_rules [PART ...]
 
-The parts are svm, wide, logic, noise, bagged_noise and asthma.
+The parts are svm, wide, logic, noise, bagged_noise, cohorts, small_cohorts and asthma.
 """
 
 import json
 import sys
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -122,6 +123,69 @@ def bagged_noise():
     )
 
 
+def two_ancestries(seed, effect=0.0, n=800):
+    """Cohorts that differ in case rate and in the frequencies of snp0 to snp4.
+
+    `effect` is the log odds ratio of carrying both snp0 and snp9.
+    """
+    rng, cohort = np.random.default_rng(seed), np.arange(n) % 2
+    frequencies = np.full((2, 10), 0.35)
+    frequencies[:, :5] = [[0.2], [0.6]]
+    X = pd.DataFrame(
+        rng.binomial(2, frequencies[cohort]), pd.Index(cohort, name="cohort")
+    )
+    X = X.add_prefix("snp")
+    at_risk = ((X["snp0"] > 0) & (X["snp9"] > 0)).to_numpy()
+    log_odds = np.where(cohort, 1.1, -1.1) + effect * (at_risk - 0.4)
+    return X, (rng.logistic(size=n) < log_odds).astype(int)
+
+
+def cohorts():
+    pair = ["snp0", "snp9"]
+    for cohort in (None, "auto"):
+        svm = SVMInteractionSelector(cohort=cohort, random_state=0)
+        logic = LogicRegressionClassifier(cohort=cohort, random_state=0)
+        bagged = LogicFSSelector(n_bootstraps=20, cohort=cohort, random_state=0)
+        rows = []
+        for seed in range(20):
+            noise, planted = two_ancestries(seed), two_ancestries(seed, 2)
+            X, y = noise
+            shuffled = X.sample(frac=1, random_state=seed).set_axis(X.index), y
+            rules = logic.fit(*planted).rules_["features"]
+            logic, seconds = timed_fit(logic, *noise)
+            rows.append(
+                {
+                    "noise: best fitness": svm.fit(*noise).interactions_["fitness"][0],
+                    "shuffled: best fitness": svm.fit(*shuffled).interactions_[
+                        "fitness"
+                    ][0],
+                    "noise: a rule": len(logic.rules_) > 0,
+                    "noise: a stable SNP": bagged.fit(*noise).inclusion_[1].max()
+                    >= 0.5,
+                    "pair: SVM": svm.fit(*planted).best_features_ == pair,
+                    "pair: logic": list(map(list, rules)) == [pair],
+                    "pair: LogicFS": list(bagged.fit_transform(*planted)) == pair,
+                    "seconds of logic regression": seconds,
+                }
+            )
+        print(
+            f"cohort={cohort}", pd.DataFrame(rows).mean().round(3), sep="\n", flush=True
+        )
+
+
+def small_cohorts():
+    model = LogicRegressionClassifier(n_init=1, random_state=0)
+    warnings.filterwarnings("ignore", "Cohorts with one class|The cohorts average")
+    for size in (2, 10, 40):
+        results = []
+        for seed in range(10):
+            X, y = make_epistasis(400, effect=0, random_state=seed, return_X_y=True)
+            X.index = pd.Index(np.arange(400) // size, name="cohort")
+            model, seconds = timed_fit(model, X, y)
+            results.append((len(model.rules_) > 0, seconds))
+        print(f"cohorts of {size}: a rule in noise in {tally(results)} a chain")
+
+
 def asthma():
     X = pd.read_csv(DATA / "snp_asthma" / "asthma_genotypes.csv")
     y, X = X["casecontrol"], X.filter(regex="^(rs|hopo)")
@@ -131,7 +195,17 @@ def asthma():
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (svm, wide, logic, noise, bagged_noise, asthma)
+        part.__name__: part
+        for part in (
+            svm,
+            wide,
+            logic,
+            noise,
+            bagged_noise,
+            cohorts,
+            small_cohorts,
+            asthma,
+        )
     }
     for name in sys.argv[1:] or parts:
         parts[name]()
