@@ -1,7 +1,6 @@
 """Learning with gaps: search on completed data, and complete it from the graph found."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,8 @@ _COMPLETED_SAMPLES = 10_000
 _MAX_COPIES = 20
 _REGRESSION_ROUNDS = 4
 _MAX_PATTERNS = 32
-_POOLED_ROUNDS = 2
+_EXPLORING_ROUNDS, _POOLED_ROUNDS = 4, 2
+_EAGERNESS = 3
 
 
 def _fill_at_random(data: Data, missing: Array, rng: np.random.Generator) -> None:
@@ -55,8 +55,6 @@ def _fill_by_regression(
     From random fills, EM would never find the edges of a rarely measured variable.
     """
     nodes, rare = np.arange(len(missing)), _rarely_measured(missing)
-    if not rare.any():
-        return
     allowed = (together > 0) & rare[:, None] & (nodes[:, None] != nodes)
     if data.cohort >= 0:
         codes = data.cohort_codes
@@ -96,18 +94,60 @@ def _rules_on_completed(
     )
 
 
-def _em_steps(
+def _run_em(
     data: Data,
     gaps: Gaps,
     graph: Array,
     prior: float,
-    count: int,
+    n_steps: int,
     rng: np.random.Generator,
-) -> Iterator[Model]:
-    for _ in range(count):
-        model = fit_model(data, graph, prior)
+) -> Model:
+    """Fit and redraw in turn. The mean of the models has little of the draws' noise."""
+    mean = model = fit_model(data, graph, prior)
+    for count in range(2, n_steps + 2):
         model.redraw(data, gaps, rng)
-        yield model
+        model = fit_model(data, graph, prior)
+        mean.approach(model, 1 / count)  # type: ignore[arg-type]
+    return mean
+
+
+def _n_em_steps(together: Array, graph: Array) -> int:
+    # An EM step covers about the share of the way that is observed.
+    return min(math.ceil(5 / max(together[graph].min(initial=1), 0.01)), 100)
+
+
+def _first_graph(
+    data: Data,
+    gaps: Gaps,
+    settings: Settings,
+    together: Array,
+    rng: np.random.Generator,
+) -> Array:
+    """Fill the gaps, and find a graph to start from.
+
+    Values drawn from a wrong graph confirm it. So where gaps are many, the first rounds
+    fill them afresh without the graph, and allow larger tables than the criterion would.
+    """
+    graph, n_samples = (
+        settings.rules.required,
+        round(data.weight * data.values.shape[1]),
+    )
+    _fill_at_random(data, gaps.mask, rng)
+    n_exploring = _EXPLORING_ROUNDS * int(_rarely_measured(gaps.mask).any())
+    # Rough fills weaken a dependence in one cohort, which looks like the cohort's effect.
+    pooled = data.is_discrete and data.cohort >= 0
+    for number in range(n_exploring + _POOLED_ROUNDS * pooled):
+        factor = _EAGERNESS if number < n_exploring and data.is_discrete else 1
+        if number < n_exploring:
+            _fill_by_regression(data, gaps.mask, settings, together, rng)
+        rules = _rules_on_completed(data, settings.rules, graph, together, n_samples)
+        rules.costs[:] *= factor
+        if pooled:
+            rules.costs[~graph[:, data.cohort], data.cohort] = np.inf
+        problem = pose(replace(data, weight=factor * data.weight), settings, rules)
+        graph = search(problem, graph, settings.search, rng)
+        _run_em(data, gaps, graph, settings.prior, _n_em_steps(together, graph), rng)
+    return graph
 
 
 def structural_em(
@@ -119,31 +159,22 @@ def structural_em(
     together = (observed @ observed.T).astype(float) / n_samples
     n_copies = min(math.ceil(_COMPLETED_SAMPLES / n_samples), _MAX_COPIES)
     data = data.take(np.tile(np.arange(n_samples), n_copies), 1 / n_copies)
-    gaps, graph = Gaps(data), settings.rules.required
-    _fill_at_random(data, gaps.mask, rng)
-    _fill_by_regression(data, gaps.mask, settings, together, rng)
-    # Rough fills weaken a dependence in one cohort, which looks like the cohort's effect.
-    n_pooled = _POOLED_ROUNDS * (data.is_discrete and data.cohort >= 0)
+    gaps = Gaps(data)
+    graph = _first_graph(data, gaps, settings, together, rng)
     for n_iter in range(1, settings.max_iter + 1):
         rules = _rules_on_completed(data, settings.rules, graph, together, n_samples)
-        if pooled := n_iter <= min(n_pooled, settings.max_iter - 1):
-            rules.costs[~graph[:, data.cohort], data.cohort] = np.inf
         problem = pose(data, settings, rules)
         before = score_graph(problem, graph)[0].sum()
         graph = search(problem, graph, settings.search, rng)
         # Borderline edges come and go with the draws, for a small gain each.
         gain = score_graph(problem, graph)[0].sum() - before
-        settled = n_iter > 1 and not pooled and gain < 1 + 0.05 * n_nodes
+        settled = n_iter > 1 and gain < 1 + 0.05 * n_nodes
         converged = settled or settings.search is None
-        # An EM step covers about the share of the way that is observed.
-        n_steps = min(math.ceil(5 / max(together[graph].min(initial=1), 0.01)), 100)
-        *_, model = _em_steps(data, gaps, graph, settings.prior, n_steps, rng)
+        n_steps = _n_em_steps(together, graph)
+        _run_em(data, gaps, graph, settings.prior, n_steps, rng)
         if converged:
             break
-    # The mean over many steps has little of the noise of the draws.
-    steps = _em_steps(data, gaps, graph, settings.prior, 2 * n_steps, rng)
-    for count, latest in enumerate(steps, 1):
-        model.approach(latest, 1 / count)  # type: ignore[arg-type]
+    model = _run_em(data, gaps, graph, settings.prior, 2 * n_steps, rng)
     if isinstance(model, DiscreteModel):
         measured = replace(data, manipulated=data.manipulated | gaps.mask)
         model.unseen = DiscreteModel.fit(measured, graph, settings.prior).unseen
