@@ -3,6 +3,7 @@
 import warnings
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from tests.estimators import assert_same, every, make, make_data, outputs
+from tests.estimators import DISPLAYS, assert_same, every, make, make_data, outputs
 
 
 def with_cohorts(X, labels):
@@ -182,3 +183,18 @@ def test_how_numbers_are_stored_makes_no_difference(name):
     expected = outputs(make(name).fit(X, y), X)
     for change in HARMLESS.values():
         assert_same(outputs(make(name).fit(change(X), y), change(X)), expected)
+
+
+@pytest.mark.parametrize("name", DISPLAYS)
+def test_names_stay_text_in_plots(name):
+    X, y = make_data()
+    X.columns = [rf"_$\nonsense{{{j}$ 'a' + b" for j in range(X.shape[1])]
+    X = with_cohorts(X, np.repeat([r"$\one$", "_two"], 45))
+    labels = np.array([r"$\no$", r"$\yes$"])[y]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        fitted = make(name, pos_label=labels[1]).fit(X, labels)
+    display = DISPLAYS[name].from_estimator(fitted)
+    # matplotlib raises on these names if it takes them for mathematics.
+    display.figure_.canvas.draw()
+    assert display.ax_.has_data()
+    plt.close(display.figure_)

@@ -1,4 +1,4 @@
-"""Where compiled kernels go, when the installation cannot be written."""
+"""Tight places: an installation that cannot be written, and little memory."""
 
 import os
 import shutil
@@ -41,3 +41,12 @@ def test_a_read_only_installation_works(tmp_path, has_home):
             "2",
             str(compiles),
         ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps the address space")
+def test_oversized_jobs_are_refused_under_a_memory_cap():
+    command = [sys.executable, "-m", "tests.oversized_jobs"]
+    printed = subprocess.check_output(command, cwd=Path(__file__).parents[1], text=True)
+    endings = printed.splitlines()
+    assert len(endings) > 20
+    assert [e for e in endings if "ValueError" not in e or "GB is free" not in e] == []

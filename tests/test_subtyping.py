@@ -158,3 +158,12 @@ def test_fewer_distinct_samples_than_clusters():
     )
     assert_array_equal(fitted.labels_, [0, 1, 0, 0, 1])
     assert fitted.n_clusters_ == 2
+
+
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_tuning_finds_clusters_that_each_have_features_of_their_own(seed):
+    rng = np.random.default_rng(seed)
+    X, truth = rng.normal(size=(500, 500)), rng.integers(4, size=500)
+    X[:, :100] += truth[:, None] == np.arange(100) % 4
+    fitted = SparseKMeansSubtyper(4, random_state=0).fit(X)
+    assert adjusted_rand_score(truth, fitted.labels_) > 0.9

@@ -29,6 +29,9 @@ def is_marker(value: Any) -> bool:
     """Whether a value is text that stands for "not measured"."""
     if not isinstance(value, str):
         return False
+    # Most cells are numbers, and only GDC's tag ends as one does.
+    if value[-1:].isdigit():
+        return value.startswith(GDC_HEADER_TAG)
     text = " ".join(value.replace("_", " ").split()).casefold()
     if text.startswith("[") and text.endswith("]"):
         return text[1:-1] in _BRACKETED_MARKERS

@@ -18,6 +18,8 @@ def strongest_paths(
     `through` may lie inside a path.
     """
     graph = edges.adjacency(1e-9 - np.log(edges.weights.clip(1e-300)))
+    # Before scipy 1.15, shortest paths take no other index type.
+    graph.indices, graph.indptr = graph.indices.astype("i4"), graph.indptr.astype("i4")
     connected = np.flatnonzero(np.diff(graph.indptr))
     lengths, tails = (
         graph.data.copy(),

@@ -95,8 +95,8 @@ def check_tables_fit(graph: Array, n_levels: Array, names: list[object]) -> None
         n_cells = math.prod(sizes[node] for node in (*parents, child))
         check_memory(
             4 * 8 * n_cells,
-            f"The table of {names[child]!r} given its {len(parents)} parents has "
-            f"{n_cells:,} cells, and",
+            f"The table of {names[child]!r} given its {len(parents)} parents, with "
+            f"{n_cells:,} cells,",
             "Require fewer parents, or merge levels.",
         )
 

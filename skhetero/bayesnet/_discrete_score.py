@@ -32,13 +32,22 @@ def make_counts(
     codes: Array, n_levels: Array, manipulated: Array, weight: float, prior: float
 ) -> Counts:
     """Pack `codes` and `manipulated`, which have a row for each variable."""
+    # With like rows side by side, a cell fills fewer words, and the others are skipped.
+    leading = np.cumsum(np.log2(n_levels)) < 62
+    order = np.argsort(
+        np.ravel_multi_index(tuple(codes[leading][:32]), n_levels[leading][:32])
+    )
+    codes, manipulated = codes.take(order, axis=1), manipulated.take(order, axis=1)
     first_level = np.append(0, np.cumsum(n_levels))
     usable = pack_bits(~manipulated)
     members = np.empty((first_level[-1], usable.shape[1]), np.uint64)
     for level in range(n_levels.max(initial=0)):
         having = np.flatnonzero(n_levels > level)
         members[first_level[having] + level] = pack_bits(codes[having] == level)
-    by_word = np.delete(members, first_level[1:] - 1, axis=0).T.copy()
+    counted = np.delete(members, first_level[1:] - 1, axis=0)
+    # Padding leaves the vector loops no remainder.
+    by_word = np.zeros((members.shape[1], len(counted) + -len(counted) % 16), np.uint64)
+    by_word[:, : len(counted)] = counted.T
     count = np.arange(codes.shape[1] + 1.0)
     x_log_x = weight * count * np.log(np.maximum(count, 1))
     return Counts(

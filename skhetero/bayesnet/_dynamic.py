@@ -240,7 +240,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         variables, lags, linear = self._variables, self._lags, self.model_ == "linear"
         n, varies = len(variables.names), variables.varies
         n_nodes, penalty = n * (lags + 1) + (not linear), self.edge_penalty
-        check_cache_fits(n_nodes)
+        check_cache_fits(n_nodes, "Use fewer lags or variables.")
         if penalty == "auto":
             # Unlike in a static network, two variables can be joined both ways.
             penalty = edge_penalty(2 * lags * varies.sum() - 1)

@@ -122,7 +122,11 @@ class BayesianNetwork(DensityMixin, QueriedNetwork):
         check_number("n_samples", n_samples, 1, integer=True)
         variables, imposed = self._variables, self._given(do, "do")
         nodes = range(len(variables.names))
-        check_memory(24 * n_samples * len(nodes), f"{n_samples:,} rows", "Draw fewer.")
+        check_memory(
+            24 * n_samples * len(nodes),
+            f"A sample of {n_samples:,} rows",
+            "Draw fewer.",
+        )
         self._warn_if_undecided(set(imposed), set(nodes))
         seed = draw_seed(self.random_state if random_state is None else random_state)
         rng = np.random.default_rng(seed)

@@ -55,14 +55,14 @@ class Cache(NamedTuple):
     size: Array
 
 
-def check_cache_fits(n_nodes: int) -> int:
+def check_cache_fits(n_nodes: int, mend: str = "Select fewer variables.") -> int:
     """The number of families that the cache holds, if there is memory for them."""
     per_family = 10 * n_nodes
     capacity = min(400 * n_nodes, max(16 * n_nodes, _CACHE_BYTES // per_family))
     check_memory(
         (capacity + 4 * n_nodes) * per_family,
         f"A search among {n_nodes:,} variables",
-        "Select fewer variables.",
+        mend,
     )
     return capacity
 
@@ -182,7 +182,14 @@ def evaluate(problem: Problem, child: int, is_parent: Array, key: int) -> int:
         # Each parent in turn stands first, and the rest are scored.
         node, parents[i] = parents[i], parents[0]
         parents[0] = node
-        if not rules.required[child, node]:
+        if rules.required[child, node]:
+            continue
+        known = cache.slots[
+            find_slot(cache.slots, cache.keys, key ^ cache.salts[1, node])
+        ]
+        if known:
+            gains[node] = cache.scores[known - 1] - (score - cost)
+        else:
             without = _score(counts, moments, child, parents[1:depth], nothing)
             gains[node] = without - score + costs[node]
     cache.scores[row] = score - cost

@@ -92,7 +92,9 @@ def gsea(
     sets = Membership.of(gene_sets, genes, "ranking", min_size, max_size)
     scores, sizes = ranked.scores(sets), np.unique(sets.sizes)
     check_memory(
-        16 * len(sizes) * n_permutations, "The null scores", "Lower n_permutations."
+        16 * len(sizes) * n_permutations,
+        "The table of null scores",
+        "Lower n_permutations.",
     )
 
     def stream(*key: int) -> Array:

@@ -54,12 +54,11 @@ class MatrixReader:
             names, rows = self._read_block(block, number)
             size = len(labels) + len(names)
             if size > len(values):
-                extra = size - len(values) + size // 8
-                check_memory(
-                    8 * extra * n_columns, f"Reading {layout.path}", "Split the file."
-                )
+                shape = (size + size // 8, n_columns)
+                job = f"Reading past row {size:,} of {layout.path}"
+                check_memory(8 * shape[0] * n_columns, job, "Split the file.")
                 # Growing in place spares the second copy that joining blocks takes.
-                values.resize((len(values) + extra, n_columns), refcheck=False)
+                values.resize(shape, refcheck=False)
             values[len(labels) : size] = rows
             labels += names
             number, last = number + len(block), block[-1]

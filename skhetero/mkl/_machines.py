@@ -64,13 +64,14 @@ def solve_path(
     solutions: list[Solution] = []
     fill = partial(kernels.fill, samples)
     diagonal = np.mean([points.present[samples] for points in kernels.points], axis=0)
-    cache = _cache(kernels.among, samples, kernels.n_kernels, settings)
+    cache = None
     for i, task in enumerate(tasks):
         if settings.exact or task.p == 1:
             solution = solve_exactly(
                 fill, kernels.n_kernels, task.y, task.costs, task.p
             )
         else:
+            cache = cache or _cache(kernels.among, samples, kernels.n_kernels, settings)
             start = _warm_start(tasks[i - 1], solutions[-1], task) if i else None
             solution = _solve(cache, diagonal, task, settings, start)
         solutions.append(solution)

@@ -117,10 +117,21 @@ class Problem:
         There, faint clusters stand out best: a tight bound is captured by one noisy
         feature, and a loose one drowns them in noise.
         """
-        middle = len(bounds) // 2
-        fit = self.race(self.starts(rng), bounds[middle], 1)
-        tighter = self.follow(fit, bounds[:middle][::-1])
-        return [*tighter[::-1], fit, *self.follow(fit, bounds[middle + 1 :])]
+        middle, starts = len(bounds) // 2, self.starts(rng)
+        fit = self.race(starts, bounds[middle], 1)
+        rising = [fit, *self.follow(fit, bounds[middle + 1 :])]
+        # The middle may have room for only some clusters' features, and merge the others.
+        falling = self.follow(self._densest(starts, bounds[-1]), bounds[middle:][::-1])
+        looser = [
+            max(pair, key=lambda own: own.objective)
+            for pair in zip(rising, falling[::-1], strict=True)
+        ]
+        return [*self.follow(looser[0], bounds[:middle][::-1])[::-1], *looser]
+
+    def _densest(self, starts: list[Array], bound: float) -> Fit:
+        """The best of the starts as they are, under a loose bound."""
+        fits = (self.weigh(labels, bound) for labels in starts)
+        return max(fits, key=lambda fit: fit.objective)
 
     def starts(self, rng: np.random.Generator) -> list[Array]:
         """Solutions of plain k-means."""
@@ -139,10 +150,7 @@ class Problem:
     def solve(self, bound: float, rng: np.random.Generator) -> Fit:
         """The best fit found from plain k-means."""
         starts, loose = self.starts(rng), max(bound, self.values.shape[1] ** 0.5)
-        dense = max(
-            (self.weigh(labels, loose) for labels in starts),
-            key=lambda fit: fit.objective,
-        )
+        dense = self._densest(starts, loose)
         annealed = self.follow(dense, np.geomspace(loose, bound, 3))[-1]
         fit = self.race([annealed.labels, *starts], bound, 2)
         # Small tables have many optima of nearly equal height, and are cheap to shake.
