@@ -1,5 +1,6 @@
 """One exhaustive scan of the combinations of an order, keeping only the best."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from math import comb
@@ -17,7 +18,8 @@ from ._mdr_kernels import count_tables, scan_tile
 # So many SNPs are counted side by side; their bits then stay in the cache.
 _TILE = 256
 # A chunk's limits: the numbers that it holds, and the words that it counts.
-_NUMBERS, _WORDS = 500_000, 300_000_000
+_NUMBERS, _WORDS = 2_000_000, 300_000_000
+_STEPS_PER_TASK = 8
 
 
 @dataclass(frozen=True)
@@ -194,18 +196,29 @@ class Scan:
             leaders.append((own[rows, partners], combinations))
         return leaders
 
-    def run(self, n_jobs: int | None = None, progress: str | None = None) -> Leaders:
-        score = (
-            partial(self._score_tiles, self.design.tiles)
-            if self.is_tiled
-            else self._score_tables
-        )
+    def _merge(self, parts: Iterable[Leaders]) -> Leaders:
         leaders: Leaders = [(np.empty(0), np.empty((0, self.order), np.int64))]
         leaders *= len(self.keep)
-        for found in map_chunks(score, self.starts, n_jobs=n_jobs, progress=progress):
+        for found in parts:
             for model, both in enumerate(zip(leaders, found, strict=True)):
                 gains, combinations = map(np.concatenate, zip(*both, strict=True))
                 if len(gains):
                     best = _highest(gains, self.keep[model])
                     leaders[model] = gains[best], combinations[best]
         return leaders
+
+    def run(self, n_jobs: int | None = None, progress: str | None = None) -> Leaders:
+        score = (
+            partial(self._score_tiles, self.design.tiles)
+            if self.is_tiled
+            else self._score_tables
+        )
+
+        def work(starts: range) -> Leaders:
+            return self._merge(map(score, starts))
+
+        # A step fits in the processor's cache, which is too little work to hand out.
+        tasks = [
+            self.starts[part] for part in slices(len(self.starts), _STEPS_PER_TASK)
+        ]
+        return self._merge(map_chunks(work, tasks, n_jobs=n_jobs, progress=progress))

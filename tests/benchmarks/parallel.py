@@ -24,33 +24,33 @@ from tests.reference_networks import draw_benchmark
 
 
 def association_blocks(rng):
-    X = with_gaps(rng.normal(size=(3000, 1600)), rng)
+    X = with_gaps(rng.normal(size=(3000, 2600)), rng)
     return skhetero.BUFAMAssociator(), (X,), lambda fitted: fitted.associations_["z"]
 
 
 def permutations(rng):
-    X = rng.normal(size=(600, 2000))
-    X[:, :50] += np.arange(600)[:, None] % 3
+    X = rng.normal(size=(1500, 4000))
+    X[:, :50] += np.arange(1500)[:, None] % 3
     subtyper = skhetero.SparseKMeansSubtyper(3, random_state=0)
     return subtyper, (X,), lambda fitted: fitted.feature_weights_
 
 
 def bootstraps(rng):
     X, _ = draw_benchmark(DATA / "bn_networks", "alarm", 5000, rng)
-    network = skhetero.BayesianNetwork(n_bootstraps=150, random_state=0)
+    network = skhetero.BayesianNetwork(n_bootstraps=400, random_state=0)
     return network, (X,), lambda fitted: fitted.edge_strengths_["strength"]
 
 
 def class_pairs(rng):
     views = dict.fromkeys("abc", 300)
     data = make_multiomics(
-        2400, views=views, n_classes=4, random_state=0, return_X_y=True
+        24_000, views=views, n_classes=8, random_state=0, return_X_y=True
     )
-    return skhetero.SMOMKLClassifierCV(), data, lambda fitted: fitted.objective_
+    return skhetero.SMOMKLClassifier(), data, lambda fitted: fitted.objective_
 
 
 def snp_ranges(rng):
-    data = make_epistasis(2000, 15_000, random_state=0, return_X_y=True)
+    data = make_epistasis(2000, 25_000, random_state=0, return_X_y=True)
     classifier = skhetero.MDRClassifier(random_state=0)
     return classifier, data, lambda fitted: fitted.predict_proba(data[0][:50])
 
@@ -84,16 +84,17 @@ def seconds_to_stop(estimator, data, n_jobs, after):
 
 def measure(name, client):
     estimator, data, result = JOBS[name](np.random.default_rng(0))
-    timed(estimator, data, 2)
+    timed(estimator, [part[:300] for part in data], 2)
     runs = [timed(estimator, data, n_jobs) for n_jobs in (1, 2)]
     with joblib.parallel_config(backend="dask", client=client):
-        runs.append([timed(estimator, data, None) for _ in range(2)][1])
+        timed(estimator, [part[:300] for part in data], None)
+        runs.append(timed(estimator, data, None))
     fits, (one, two, dask) = zip(*runs, strict=True)
     same = all(np.array_equal(result(fits[0]), result(other)) for other in fits[1:])
     stop = max(
         seconds_to_stop(estimator, data, n_jobs, share * two)
         for n_jobs in (1, 2)
-        for share in (0.15, 0.6)
+        for share in (0.1, 0.3)
     )
     return f"| {name} | {one:.1f} | {one / two:.2f}x | {one / dask:.2f}x | {same} | {stop:.2f} |"
 
