@@ -100,7 +100,7 @@ class Planner:
         if self.expert_groups is None:
             count, excess = _higher_criticism(screen.evidence.pvalues[~significant])
             more = excess > _CLEAR_EXCESS or not significant.any()
-            promising = significant.sum() + count * more
+            promising = int(significant.sum() + count * more)
             at_least = max(at_least, promising, self.clustering.n_clusters)
         return order[: max(significant.sum(), at_least)]
 

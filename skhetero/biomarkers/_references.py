@@ -41,8 +41,7 @@ def choose_references(
 
     There are none if the best of them is no better than chance.
     """
-    complete = samples.observed_shares().min(axis=0) >= _LEAST_OBSERVED
-    complete = np.flatnonzero(complete)
+    complete = np.flatnonzero(samples.observed_shares().min(axis=0) >= _LEAST_OBSERVED)
     allowed = ~np.isin(complete, barred)
     if not count or not allowed.any():
         return complete[:0]
@@ -52,7 +51,7 @@ def choose_references(
     basis = components[:, :count]
     shared = basis @ (basis.T @ _unit_residuals(samples, samples.values[:, markers])[0])
     chosen: list[np.intp] = []
-    for _ in range(min(count, allowed.sum())):
+    for _ in range(min(count, int(allowed.sum()))):
         lengths = np.square(table).sum(axis=0) + RIDGE
         gains = np.square(shared.T @ table).sum(axis=0) / lengths
         best = np.where(allowed, gains, -1).argmax()

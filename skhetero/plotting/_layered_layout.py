@@ -56,7 +56,7 @@ def _ranks(n_nodes: int, edges: list[Pair], tiers: list[list[int]]) -> Array:
         ranks = linprog(costs, -lengths, -gaps).x[:n_nodes].round().astype(int)
     loose = np.setdiff1d(range(n_nodes), [n for own in (*edges, *tiers) for n in own])
     placed = np.delete(ranks, loose)
-    height = max(np.bincount(placed).max(initial=0), math.isqrt(3 * len(loose)), 1)
+    height = max(int(np.bincount(placed).max(initial=0)), math.isqrt(3 * len(loose)), 1)
     ranks[loose] = placed.max(initial=-1) + 1 + np.arange(len(loose)) // height
     return ranks
 
