@@ -89,7 +89,7 @@ def jobs(folder):
 
     snps = genotypes(6000, 30)
     yield "SVM elimination", lambda: sk.SVMInteractionSelector(search="rfe").fit(*snps)
-    matched = noise(400, 2000), halves[:400]
+    matched = noise(400, 3000), halves[:400]
     yield (
         "matched sets",
         lambda: sk.ConditionalLogisticRegression().fit(

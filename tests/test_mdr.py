@@ -170,7 +170,7 @@ def test_robust_cells_in_cohorts_equal_mantel_haenszel():
         cells = MDRClassifier(variant="robust", cell_alpha=alpha).fit(X, y).cells_
         for cell, risk in cells["risk"].items():
             counts = np.zeros((2, 2, 2))
-            np.add.at(counts, ((cell == X).all(axis=1).to_numpy(int), y, X.index), 1)
+            np.add.at(counts, ((X.to_numpy() == cell).all(axis=1) * 1, y, X.index), 1)
             table = StratifiedTable(counts)
             # statsmodels lets the correction carry a difference past zero.
             p = max(table.test_null_odds(flag).pvalue for flag in (False, True))

@@ -73,7 +73,7 @@ def _sheet_rows(path: FilePath, sheet: str | int) -> list[Row]:
             "rename it to .txt."
         ) from error
     with book:
-        grid = book.parse(sheet, header=None, dtype=str, keep_default_na=False)
+        grid = pd.read_excel(book, sheet, header=None, dtype=str, keep_default_na=False)
     cells = ([cell.strip() for cell in row] for row in grid.fillna("").to_numpy())
     return [(n, row) for n, row in enumerate(cells, 1) if any(row)]
 

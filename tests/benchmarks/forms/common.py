@@ -6,6 +6,7 @@ import io
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 import pandas as pd
 
@@ -43,7 +44,7 @@ def workbook(*sheets, **placement):
     content = io.BytesIO()
     with pd.ExcelWriter(content) as book:
         for number, rows in enumerate(sheets):
-            pd.DataFrame(rows).to_excel(
+            pd.DataFrame(zip_longest(*rows)).T.to_excel(
                 book, sheet_name=f"s{number}", header=False, index=False, **placement
             )
     return content.getvalue()
