@@ -202,7 +202,7 @@ def order_search(problem: Problem, start: Array, rng: np.random.Generator) -> Ar
     best.sweep_until_idle(nodes)
     # What is left after single moves is local, such as a family the wrong way round.
     hubs = np.flatnonzero(best.graph.sum(axis=0) + best.graph.sum(axis=1) > 1)
-    n_shakes = max(12, len(hubs) // 2) if len(hubs) else 0
+    n_shakes = max(8, len(hubs) // 2 - 6) if len(hubs) else 0
     for centre in np.resize(rng.permutation(hubs), n_shakes):
         trial = best.shaken(centre)
         best = trial if trial.scores.sum() > best.scores.sum() - TOLERANCE else best
