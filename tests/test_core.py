@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 from skhetero import BUFAMAssociator, CohortScaler, SMOMKLClassifier
-from skhetero._core.moments import Moments
-from skhetero._core.pvalues import chi_square_to_z, qvalues
-from skhetero._core.ranks import order_rows, rank_rows
+from skhetero._stats.moments import Moments
+from skhetero._stats.pvalues import chi_square_to_z, qvalues
+from skhetero._stats.ranks import order_rows, rank_rows
 
 awkward = st.one_of(
     st.floats(allow_infinity=False),

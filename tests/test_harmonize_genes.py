@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from skhetero._core.genes.names import gene_names
 from skhetero.tables import harmonize_genes
-from skhetero.tables._gene_names import gene_names
 
 
 def table(*names):

@@ -1,1 +1,1 @@
-"""What every estimator stands on: tables, cohorts, types, ranks, parallel work."""
+"""The table and the estimator bases, with parallel work and compiling."""

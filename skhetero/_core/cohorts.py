@@ -112,3 +112,12 @@ def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array
         )
     usable = np.asarray(observed[:, shared].any(axis=1))
     return shared, [rows[usable[rows]] for rows in cohorts.rows() if usable[rows].any()]
+
+
+def check_classes_meet(codes: Array, cohorts: Cohorts) -> None:
+    """Raise if the classes cannot be told from the cohorts."""
+    if all(len(np.unique(codes[rows])) < 2 for rows in cohorts.rows()):
+        raise ValueError(
+            f"Each cohort ({examples(cohorts.labels)}) has one class, so a difference "
+            "between classes may be one between cohorts. To pool them, set cohort=None."
+        )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import pandas as pd
 from sklearn.utils.multiclass import type_of_target
 
 from .checks import examples, warn
+from .kinds import Kind
 from .levels import distinct_levels, level_key, sort_levels
 from .missing import as_number, distinct_values, holds_numbers, is_marker, to_numbers
 from .names import locate
@@ -20,17 +20,6 @@ from .typing import Array
 MAX_LEVELS = 100
 # What `distinct_values` gives for a column.
 Distinct = tuple[Array, list[Any]]
-
-
-class Kind(IntEnum):
-    """The types of feature. An identifier is not analysed."""
-
-    numeric = 0
-    ordinal = 1
-    binary = 2
-    survival = 3
-    nominal = 4
-    identifier = 5
 
 
 @dataclass(frozen=True)

@@ -132,13 +132,3 @@ def column_blocks(frame: pd.DataFrame) -> Iterator[tuple[slice, Array]]:
     """`to_numbers` for a few columns at a time, so that no large copy is made."""
     for part in slices(frame.shape[1], 2**20 // len(frame)):
         yield part, to_numbers(frame.iloc[:, part])
-
-
-def row_patterns(observed: Array) -> list[Array]:
-    """The row numbers of each distinct row of a boolean matrix."""
-    if len(observed) and (observed == observed[0]).all():
-        return [np.arange(len(observed))]
-    groups: dict[bytes, list[int]] = {}
-    for row, pattern in enumerate(np.packbits(observed, axis=1)):
-        groups.setdefault(pattern.tobytes(), []).append(row)
-    return [np.array(rows) for rows in groups.values()]

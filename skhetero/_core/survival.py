@@ -1,4 +1,4 @@
-"""Reading censored times, and sums over the samples still at risk."""
+"""Reading censored times."""
 
 import re
 from typing import Any
@@ -54,13 +54,3 @@ def read_survival(time: pd.Series, event: pd.Series) -> tuple[Array, Array]:
         )
     events = np.array([*flags, np.nan])[codes]
     return np.where(np.isnan(events), np.nan, times), events + 0 * times
-
-
-def pack_survival(times: Array, events: Array) -> Array:
-    """One number a sample: twice the time's dense rank, plus 1 if it is censored."""
-    return 2 * np.searchsorted(np.unique(times), times) + (1 - events)
-
-
-def sum_at_risk(values: Array, starts: Array) -> Array:
-    """Along a last axis in order of time, the sums from each of `starts` onwards."""
-    return np.add.reduceat(values, starts, axis=-1)[..., ::-1].cumsum(-1)[..., ::-1]

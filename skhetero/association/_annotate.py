@@ -11,11 +11,12 @@ import pandas as pd
 from .._core.checks import check_memory, check_number, examples, warn
 from .._core.cohorts import cohort_columns, find_cohorts
 from .._core.frames import to_pandas
-from .._core.missing import row_patterns, to_numbers
+from .._core.missing import to_numbers
 from .._core.names import align_rows, as_list, locate
 from .._core.parallel import draw_seed
 from .._core.steps import find_step
 from .._core.typing import Array, Seed, TableLike
+from .._stats.groups import row_patterns
 from ..genesets._membership import GeneSets, Membership, result_table
 from ..genesets._running_sum import RankedGenes
 from ._rdn import RDNModuleFinder

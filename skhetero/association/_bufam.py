@@ -10,14 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number, check_option, warn
 from .._core.estimator import TableSelector
-from .._core.feature_types import Kind, parse_kind
+from .._core.feature_types import parse_kind
+from .._core.kinds import Kind
 from .._core.names import hash_ids, locate
-from .._core.pairs.adjust import Adjustment
-from .._core.pairs.bootstrap import Bootstrap, Statistic
-from .._core.pairs.scores import code_features
-from .._core.pairs.tiles import Tester
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
+from .._stats.pairs.adjust import Adjustment
+from .._stats.pairs.bootstrap import Bootstrap, Statistic
+from .._stats.pairs.scores import code_features
+from .._stats.pairs.tiles import Tester
 from ._scan import BYTES_PER_PAIR, Scan, scan_pairs
 from ._variables import Variables
 

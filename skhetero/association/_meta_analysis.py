@@ -10,8 +10,8 @@ from scipy import special
 
 from .._core.checks import check_memory, check_option
 from .._core.parallel import map_chunks, slices
-from .._core.pvalues import qvalues, z_to_pvalue
 from .._core.typing import Array, TableLike
+from .._stats.pvalues import qvalues, z_to_pvalue
 from ._random_effects import METHODS, combine
 from ._retest import Retest
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from .._core.checks import check_number
 from .._core.jit import kernel
-from .._core.moments import divide
 from .._core.parallel import draw_seed, map_chunks
 from .._core.steps import find_step
 from .._core.typing import Array, Seed
+from .._stats.moments import divide
 from ._communities import Edges, find_communities, modularity
 from ._rdn import RDNModuleFinder
 

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from .._core.moments import Moments, divide
 from .._core.typing import Array
+from .._stats.moments import Moments, divide
 
 # Rounds of scoring levels by samples and samples by levels, where all members are nominal.
 _RECIPROCAL_ROUNDS = 20

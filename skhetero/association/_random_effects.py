@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._core.moments import divide
 from .._core.typing import Array
+from .._stats.moments import divide
 
 METHODS = ("paule-mandel", "dersimonian-laird")
 # How close Paule and Mandel's generalised Q must come to its expectation.

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples
 from .._core.estimator import TableTransformer
-from .._core.feature_types import Kind, encode
+from .._core.feature_types import encode
+from .._core.kinds import Kind
 from .._core.names import as_list, locate
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike

@@ -8,8 +8,8 @@ import pandas as pd
 
 from .._core.checks import check_number, examples, warn
 from .._core.names import hash_ids
-from .._core.pvalues import qvalues, z_to_pvalue
 from .._core.typing import TableLike
+from .._stats.pvalues import qvalues, z_to_pvalue
 from ._retest import Retest
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.cohorts import Cohorts, find_cohorts
-from .._core.feature_types import Kind
+from .._core.kinds import Kind
 from .._core.names import describe_absent
 from .._core.steps import find_step, unwrap
 from .._core.typing import Array, TableLike

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from .._core.checks import check_memory
-from .._core.pairs.tiles import RESULT, Tester, Tile
 from .._core.parallel import map_chunks
-from .._core.pvalues import pvalue_to_z, sorted_qvalues, z_to_pvalue
 from .._core.typing import Array
+from .._stats.pairs.tiles import RESULT, Tester, Tile
+from .._stats.pvalues import pvalue_to_z, sorted_qvalues, z_to_pvalue
 
 # The peak for each stored pair, while its row of the final table is being built.
 BYTES_PER_PAIR = 160

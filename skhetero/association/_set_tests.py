@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from .._core.moments import divide
 from .._core.parallel import slices
-from .._core.ranks import rank_rows
 from .._core.typing import Array
+from .._stats.moments import divide
+from .._stats.ranks import rank_rows
 
 # With fewer permutations beyond a statistic than this, the fitted tail is used.
 _ENOUGH_BEYOND = 20

@@ -11,16 +11,17 @@ from .._core.checks import examples, warn
 from .._core.estimator import Table
 from .._core.feature_types import (
     FeatureType,
-    Kind,
     encode,
     infer_types,
     target_type,
     warn_of_identifiers,
 )
+from .._core.kinds import Kind
 from .._core.names import as_list, locate
-from .._core.survival import pack_survival, read_survival
+from .._core.survival import read_survival
 from .._core.targets import read_survival_target, read_target
 from .._core.typing import Array
+from .._stats.risk_sets import pack_survival
 
 _SURVIVAL = FeatureType(Kind.survival, (), "set by survival")
 

@@ -13,13 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.checks import check_number, check_option, examples, warn
 from .._core.cohorts import COHORT_LEVEL, cohort_level
 from .._core.estimator import Table, TableEstimator
-from .._core.feature_types import (
-    Distinct,
-    Kind,
-    encode,
-    infer_types,
-    warn_of_identifiers,
-)
+from .._core.feature_types import Distinct, encode, infer_types, warn_of_identifiers
+from .._core.kinds import Kind
 from .._core.names import as_list
 from .._core.parallel import draw_seed, map_chunks
 from .._core.typing import Array, Seed, TableLike

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from .._core.missing import row_patterns
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.groups import row_patterns
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.bits import pack_bits, popcount
 from .._core.jit import subroutine
 from .._core.typing import Array
+from .._stats.bits import pack_bits, popcount
 
 
 class Counts(NamedTuple):

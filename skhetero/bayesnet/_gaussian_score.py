@@ -7,8 +7,8 @@ import numpy as np
 
 from .._core.checks import check_memory
 from .._core.jit import subroutine
-from .._core.missing import row_patterns
 from .._core.typing import Array
+from .._stats.groups import row_patterns
 
 # Of standardised data. It keeps an exact copy of a column from scoring infinity.
 MIN_VARIANCE = 1e-10

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._core.missing import row_patterns
 from .._core.typing import Array
+from .._stats.groups import row_patterns
 from ._data import Data, Gaps
 from ._discrete_model import DiscreteModel
 from ._score_cache import TOLERANCE, Problem, Rules, edge_penalty, score_graph

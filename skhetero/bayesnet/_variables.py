@@ -9,7 +9,8 @@ import pandas as pd
 
 from .._core.bins import cut_points, intervals
 from .._core.checks import examples
-from .._core.feature_types import FeatureType, Kind, encode
+from .._core.feature_types import FeatureType, encode
+from .._core.kinds import Kind
 from .._core.levels import level_key
 from .._core.missing import as_number, is_marker, to_numbers
 from .._core.typing import Array

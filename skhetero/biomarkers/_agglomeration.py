@@ -8,9 +8,9 @@ import pandas as pd
 
 from .._core.estimator import TableTransformer
 from .._core.missing import to_numbers
-from .._core.moments import Moments, divide
 from .._core.names import numbered
 from .._core.typing import TableLike
+from .._stats.moments import Moments, divide
 from ..genesets import GeneOntology
 from ._distances import Clustering, correlations
 from ._enrichment import EnrichedClustersMixin

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from .._core.moments import Moments
 from .._core.typing import Array
+from .._stats.moments import Moments
 from ._fuzzy import FuzzyNeighbours
 
 # Takes samples, and gives their posteriors.

@@ -9,8 +9,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from .._core.checks import check_memory, check_number, check_option
-from .._core.moments import Moments, divide
 from .._core.typing import Array
+from .._stats.moments import Moments, divide
 from ..genesets import GeneOntology
 from ._genes import Genes, check_ontology, functional_distances
 

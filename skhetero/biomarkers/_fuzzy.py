@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from .._core.jit import kernel
-from .._core.moments import divide
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.moments import divide
 
 _CHUNK_TERMS = 2**22
 # Just over half, so that no neighbourhood outvotes a sample's own label.

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from .._core.moments import Moments
 from .._core.typing import Array
+from .._stats.moments import Moments
 from ._candidates import CANDIDATES, Model
 from ._references import References, fit_imputer
 from ._samples import Samples

@@ -12,13 +12,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples
+from .._core.cohorts import check_classes_meet
 from .._core.estimator import Table
 from .._core.folds import Folds, make_folds
 from .._core.missing import to_numbers
 from .._core.names import as_list
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
-from ..feature_selection._abundance import check_classes_meet
 from ._candidates import CANDIDATES
 from ._choice import SCORINGS, Choice, Judge, choose
 from ._classifier import PosteriorClassifier

@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.abundances import read_abundances
 from .._core.checks import check_number, examples, warn
 from .._core.names import as_list, locate
 from .._core.parallel import map_chunks, one_blas_thread
 from .._core.typing import Array, Seed, TableLike
-from ..feature_selection._abundance import read_abundances
 from ..genesets import GeneOntology
 from ._distances import Clustering
 from ._enrichment import EnrichedClustersMixin, term_sets

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from .._core.typing import Array
-from ..feature_selection._abundance_tests import Evidence, strength
+from .._stats.abundance import Evidence, strength
 from ._distances import Clustering
 from ._enrichment import enrichment
 from ._genes import GeneIndex, Genes

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from .._core.moments import Moments
 from .._core.typing import Array
+from .._stats.moments import Moments
 from ..preprocessing import RegularizedEMImputer
 from ._samples import Samples
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from .._core.moments import Moments, divide
 from .._core.typing import Array
-from ..feature_selection._abundance_tests import Evidence, compare_classes
+from .._stats.abundance import Evidence, compare_classes
+from .._stats.moments import Moments, divide
 
 
 @dataclass(frozen=True)

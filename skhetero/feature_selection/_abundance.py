@@ -6,73 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from .._core.checks import check_option, examples, warn
-from .._core.cohorts import Cohorts
-from .._core.estimator import Table, TableSelector
-from .._core.feature_types import Kind, encode, infer_types
-from .._core.missing import to_numbers
-from .._core.names import as_list, locate
+from .._core.abundances import read_abundances
+from .._core.checks import check_option
+from .._core.cohorts import check_classes_meet
+from .._core.estimator import TableSelector
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
-from ._abundance_tests import compare_classes, indicators, strength
-
-# No instrument's range reaches this on a log scale.
-_LARGEST_LOG = 200
-
-
-def _encode_covariates(table: Table, names: list[Hashable]) -> Array:
-    """Numbers and ordered levels as they are, other levels as indicators."""
-    frame = table.whole[names]
-    types = infer_types(frame, None, table.whole.columns)
-    columns = []
-    for name, feature, column in zip(names, types, encode(frame, types).T, strict=True):
-        if feature.kind == Kind.identifier:
-            raise ValueError(
-                f"covariates names {name!r}, which looks like an identifier or free "
-                f"text ({feature.reason}). Clean it, or leave it out."
-            )
-        block = indicators(column) if feature.kind == Kind.nominal else column[:, None]
-        columns.append(np.where(np.isnan(column)[:, None], np.nan, block))
-    design = np.hstack(columns)
-    lacking = np.isnan(design).any(axis=1)
-    if lacking.all():
-        raise ValueError(
-            f"No sample has all the covariates {examples(names)}. Adjust for fewer."
-        )
-    if lacking.any():
-        warn(
-            f"{lacking.sum()} of {len(frame)} samples lack one of the covariates "
-            f"{examples(names)}, and are left out of the tests."
-        )
-    return design
-
-
-def read_abundances(table: Table, covariates: Any) -> tuple[Array, Array, Array]:
-    """The values, which features they are of, and the covariates as numbers."""
-    columns = table.whole.columns
-    names = [columns[locate(columns, key, "covariates")] for key in as_list(covariates)]
-    names = list(dict.fromkeys(names))
-    measured = ~table.features.columns.isin(names)
-    if not measured.any():
-        raise ValueError("Every column of X is among the covariates.")
-    values = to_numbers(table.features.loc[:, measured])
-    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if low >= 0 and high > _LARGEST_LOG:
-        warn(
-            f"X runs from {low:.3g} to {high:.3g}, like intensities that are not logged. "
-            "Set zeros to NaN, and pass np.log2(X)."
-        )
-    design = _encode_covariates(table, names) if names else np.empty((len(values), 0))
-    return values, measured, design
-
-
-def check_classes_meet(codes: Array, cohorts: Cohorts) -> None:
-    """Raise if the classes cannot be told from the cohorts."""
-    if all(len(np.unique(codes[rows])) < 2 for rows in cohorts.rows()):
-        raise ValueError(
-            f"Each cohort ({examples(cohorts.labels)}) has one class, so a difference "
-            "between classes may be one between cohorts. To pool them, set cohort=None."
-        )
+from .._stats.abundance import compare_classes, strength
 
 
 class AbundanceSelector(TableSelector):

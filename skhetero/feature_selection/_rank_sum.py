@@ -10,10 +10,10 @@ from .._core.estimator import TableSelector
 from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.pvalues import chi_square_to_z, qvalues, z_to_pvalue
-from .._core.ranks import CACHED_VALUES, CHUNK_VALUES, rank_rows
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
+from .._stats.pvalues import chi_square_to_z, qvalues, z_to_pvalue
+from .._stats.ranks import CACHED_VALUES, CHUNK_VALUES, rank_rows
 
 
 @kernel

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import special
 
 from .._core.jit import kernel
-from .._core.linear import whiten
-from .._core.moments import Moments, divide
 from .._core.typing import Array
-from ._abundance_tests import grams, indicators
+from .._stats.abundance import grams, indicators
+from .._stats.linear import whiten
+from .._stats.moments import Moments, divide
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from .._core.checks import check_option, warn
 from .._core.estimator import TableSelector
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.pvalues import qvalues
 from .._core.targets import read_classes
 from .._core.typing import TableLike
-from ._abundance_tests import strength
+from .._stats.abundance import strength
+from .._stats.pvalues import qvalues
 from ._moderation import moderate, variance_prior
 from ._spread_tests import Cells, Spreads, compare_spreads
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import check_memory, check_number
-from .._core.moments import divide
 from .._core.parallel import draw_seed, map_chunks, slices
 from .._core.typing import Array, Seed
+from .._stats.moments import divide
 from ._membership import GeneSets, Membership, result_table
 from ._null_scores import random_scores, upper_tails
 from ._running_sum import TOLERANCE, RankedGenes

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy import sparse
 
 from .._core.checks import check_number, examples
-from .._core.pvalues import qvalues
 from .._core.typing import Array
+from .._stats.pvalues import qvalues
 
 GeneSets: TypeAlias = Mapping[Any, Iterable[Hashable]]
 

@@ -10,8 +10,8 @@ from .._core.estimator import TableTransformer
 from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.ranks import CHUNK_VALUES, rank_rows
 from .._core.typing import Array, TableLike
+from .._stats.ranks import CHUNK_VALUES, rank_rows
 from ._membership import GeneSets, Membership
 
 

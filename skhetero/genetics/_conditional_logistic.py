@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number, check_option, examples, warn
 from .._core.estimator import Table, TableTransformer
-from .._core.linear import independent_columns
-from .._core.moments import Moments
 from .._core.names import as_list, locate
-from .._core.pvalues import z_to_pvalue
 from .._core.typing import Array, TableLike
+from .._stats.linear import independent_columns
+from .._stats.moments import Moments
+from .._stats.pvalues import z_to_pvalue
 from ._matching import Matched, find_set_name, read_sets
 from ._terms import CODINGS, Terms, find_genotypes, read_cases
 

@@ -11,11 +11,11 @@ from scipy import special
 from .._core.checks import check_number, check_option, warn
 from .._core.cohorts import cohort_columns, find_cohorts
 from .._core.frames import to_pandas
-from .._core.moments import Moments
 from .._core.names import as_list, locate
 from .._core.parallel import map_chunks
-from .._core.pvalues import qvalues
 from .._core.typing import Array, TableLike
+from .._stats.moments import Moments
+from .._stats.pvalues import qvalues
 from ._nested_logistic import Comparison, compare_nested
 from ._terms import CODINGS, Terms, find_genotypes, read_cases
 

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from .._core.bits import popcount
 from .._core.jit import kernel, subroutine
 from .._core.typing import Array
+from .._stats.bits import popcount
 from ._logic_trees import LEAVES, evaluate, propose
 
 # Added to the deviance for each squared slope, so that a perfect rule has a finite one.

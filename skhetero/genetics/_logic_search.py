@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from .._core.bits import pack_bits
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.bits import pack_bits
 from ._logic_kernels import N_DRAWS, fit_cells, walk
 from ._logic_rules import Condition, Rule, holds, prime_implicants
 from ._searching import Study

@@ -9,8 +9,8 @@ import pandas as pd
 
 from .._core.checks import examples
 from .._core.missing import distinct_values
-from .._core.moments import divide
 from .._core.typing import Array
+from .._stats.moments import divide
 
 _SET_NAMES = ("set", "matched_set", "stratum")
 

@@ -6,9 +6,9 @@
 
 import numpy as np
 
-from .._core.bits import popcount
 from .._core.jit import kernel, subroutine
 from .._core.typing import Array
+from .._stats.bits import popcount
 
 
 @subroutine

@@ -7,10 +7,10 @@ from math import comb
 
 import numpy as np
 
-from .._core.bits import pack_bits
 from .._core.checks import check_memory
 from .._core.parallel import map_chunks, slices
 from .._core.typing import Array
+from .._stats.bits import pack_bits
 from ._genotypes import GAP
 from ._mdr_cells import TOLERANCE, Rule
 from ._mdr_kernels import count_tables, scan_tile

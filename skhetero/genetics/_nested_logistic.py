@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.linear import independent_columns
 from .._core.typing import Array
+from .._stats.linear import independent_columns
 
 # A row fitted this closely is on its way to a probability of exactly 0 or 1.
 _CERTAIN = 1e-7

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import check_option, examples
-from .._core.feature_types import FeatureType, Kind, encode, infer_type
+from .._core.feature_types import FeatureType, encode, infer_type
+from .._core.kinds import Kind
 from .._core.levels import sort_levels
 from .._core.missing import as_number, distinct_values, holds_numbers, to_numbers
 from .._core.targets import read_classes

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from .._core.checks import check_option, examples, warn
+from .._core.genes.copies import DUPLICATES, combine_copies, number_copies
 from .._core.names import as_list
-from ..tables._repeated_genes import DUPLICATES, combine_copies, number_copies
 from ._cells import check_marks, open_lines
 from ._faults import check_samples, repeated, warn_of_dates
 from ._matrix_layout import read_layout

@@ -3,7 +3,7 @@
 import re
 
 from .._core.checks import examples
-from ..tables._gene_names import match_gene
+from .._core.genes.names import match_gene
 from ._header import heading_key
 from ._text import FilePath
 

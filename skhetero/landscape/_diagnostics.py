@@ -11,16 +11,17 @@ from sklearn.pipeline import Pipeline
 
 from .._core.checks import check_number
 from .._core.cohorts import cohort_columns, find_cohorts
-from .._core.feature_types import Kind, encode, infer_types, warn_of_identifiers
+from .._core.feature_types import encode, infer_types, warn_of_identifiers
 from .._core.frames import is_frame, to_pandas
+from .._core.kinds import Kind
 from .._core.missing import to_numbers
 from .._core.names import align_rows
-from .._core.pairs.scores import code_features
-from .._core.pairs.tiles import RESULT, Tester
 from .._core.parallel import draw_seed, map_chunks, one_blas_thread
-from .._core.pvalues import qvalues, z_to_pvalue
 from .._core.steps import find_step, unwrap
 from .._core.typing import Array, Seed, TableLike
+from .._stats.pairs.scores import code_features
+from .._stats.pairs.tiles import RESULT, Tester
+from .._stats.pvalues import qvalues, z_to_pvalue
 from ..preprocessing import HousekeepingRankNormalizer
 from ._frozen_pca import FrozenPCALandscape
 

@@ -8,9 +8,9 @@ from scipy import linalg
 from scipy.linalg import lapack
 from sklearn.utils.extmath import randomized_svd
 
-from .._core.missing import row_patterns
-from .._core.moments import Moments, divide
 from .._core.typing import Array
+from .._stats.groups import row_patterns
+from .._stats.moments import Moments, divide
 
 # Axes beyond those reported still help to predict missing genes from observed ones.
 _INNER_AXES = 50

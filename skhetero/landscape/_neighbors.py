@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import examples
-from .._core.feature_types import Kind, encode, infer_types
+from .._core.feature_types import encode, infer_types
 from .._core.frames import to_pandas
+from .._core.kinds import Kind
 from .._core.missing import to_numbers
-from .._core.moments import divide
 from .._core.names import align_rows
 from .._core.steps import find_step
 from .._core.typing import TableLike
+from .._stats.moments import divide
 from ._frozen_pca import FrozenPCALandscape
 
 

@@ -14,12 +14,12 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from .._core.checks import check_number, check_option, examples, warn
 from .._core.estimator import TableEstimator
-from .._core.moments import Moments
 from .._core.names import align, check_coverage
 from .._core.parallel import map_chunks
 from .._core.targets import read_classes, read_weights
 from .._core.typing import Array, TableLike
 from .._core.views import find_views
+from .._stats.moments import Moments
 from ._custom import kernel_name, kernels_by_view
 from ._encoding import Encoding
 from ._machines import Settings, Task

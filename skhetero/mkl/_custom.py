@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._core.checks import check_option, examples
-from .._core.moments import divide
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.moments import divide
 
 Function: TypeAlias = Callable[[Array, Array], Any]
 Kernel: TypeAlias = str | Function

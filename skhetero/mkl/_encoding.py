@@ -11,11 +11,11 @@ import pandas as pd
 from .._core.feature_types import (
     NUMBERS,
     FeatureType,
-    Kind,
     encode,
     infer_types,
     warn_of_identifiers,
 )
+from .._core.kinds import Kind
 from .._core.missing import holds_numbers, to_numbers
 from .._core.typing import Array
 

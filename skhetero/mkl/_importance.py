@@ -10,10 +10,10 @@ from sklearn.metrics import get_scorer
 from .._core.checks import check_number, examples
 from .._core.cohorts import find_cohorts
 from .._core.parallel import draw_seed
-from .._core.ranks import rank_rows
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
+from .._stats.ranks import rank_rows
 from ._base import BaseMKL
 from ._votes import Votes
 

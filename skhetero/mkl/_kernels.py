@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from .._core.jit import kernel
-from .._core.moments import Moments, divide
 from .._core.typing import Array
+from .._stats.moments import Moments, divide
 from ._custom import Kernel, inverse_lengths, normalised
 from ._row_cache import Fill
 

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from .._core.missing import row_patterns
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.groups import row_patterns
 from ._exact import solve_exactly
 from ._kernels import Points, TrainingKernels, View, kernel_spans
 from ._row_cache import Fill, FillAmong, RowCache

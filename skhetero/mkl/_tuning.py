@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from .._core.folds import Folds
-from .._core.moments import Moments, divide
 from .._core.parallel import map_chunks
 from .._core.typing import Array
+from .._stats.moments import Moments, divide
 from ._machines import Task
 from ._training import Choice, Problem, train
 from ._votes import Votes

@@ -10,10 +10,10 @@ from scipy import special
 
 from .._core.checks import check_number, check_option
 from .._core.missing import to_numbers
-from .._core.moments import Moments, divide
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
+from .._stats.moments import Moments, divide
 from ..biomarkers._integration import BaseIntegration
 from ._base import Display, label_ticks, literal, palette
 from ._cluster_dendrogram import gene_labels

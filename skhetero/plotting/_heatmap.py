@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.image import AxesImage
 
 from .._core.checks import check_number
-from .._core.moments import Moments
 from .._core.targets import read_target
 from .._core.typing import Array, TableLike
 from .._core.views import VIEW_SEPARATOR
+from .._stats.moments import Moments
 from ._base import Display, label_ticks, literal, signed_image
 from ._top_features import top_features
 

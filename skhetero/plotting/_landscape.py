@@ -9,8 +9,9 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Ellipse, Patch
 
 from .._core.checks import check_option
-from .._core.feature_types import Kind, encode, infer_type
+from .._core.feature_types import encode, infer_type
 from .._core.frames import to_pandas
+from .._core.kinds import Kind
 from .._core.names import align_rows
 from .._core.steps import find_step
 from .._core.targets import read_target

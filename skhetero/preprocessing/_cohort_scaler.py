@@ -8,8 +8,8 @@ import numpy as np
 from .._core.checks import examples
 from .._core.estimator import Table, TableTransformer
 from .._core.missing import to_numbers
-from .._core.moments import Moments
 from .._core.typing import TableLike
+from .._stats.moments import Moments
 
 
 class CohortScaler(TableTransformer):

@@ -10,11 +10,11 @@ from sklearn.utils import Tags
 from .._core.checks import check_number, check_option
 from .._core.estimator import TableTransformer
 from .._core.missing import to_numbers
-from .._core.moments import Moments
 from .._core.names import align
 from .._core.parallel import slices
-from .._core.ranks import CHUNK_VALUES
 from .._core.typing import Array, TableLike
+from .._stats.moments import Moments
+from .._stats.ranks import CHUNK_VALUES
 from ._group_statistics import STATISTICS, reduce_groups
 from ._probe_mapping import link_probes
 

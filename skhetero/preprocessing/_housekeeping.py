@@ -13,10 +13,10 @@ from .._core.checks import check_number, check_option, examples, warn
 from .._core.cohorts import shared_columns
 from .._core.estimator import TableTransformer
 from .._core.missing import to_numbers
-from .._core.moments import Moments, divide
 from .._core.parallel import map_chunks, slices
-from .._core.ranks import CHUNK_VALUES, rank_rows
 from .._core.typing import Array, TableLike
+from .._stats.moments import Moments, divide
+from .._stats.ranks import CHUNK_VALUES, rank_rows
 from ._stable_genes import STABLE_GENES
 
 _MIN_STABLE_GENES = 10

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from .._core.missing import row_patterns
 from .._core.typing import Array
+from .._stats.groups import row_patterns
 
 # As shares of a column's variance.
 RIDGES = np.logspace(-4, 3, 22)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import examples
-from .._core.feature_types import Kind, encode, infer_type, infer_types
+from .._core.feature_types import encode, infer_type, infer_types
+from .._core.kinds import Kind
 from .._core.levels import level_key
 from .._core.missing import distinct_values
 from .._core.names import locate

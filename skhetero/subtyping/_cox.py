@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
-from .._core.cox import FollowUp, derivatives, maximise
-from .._core.linear import independent_columns
 from .._core.typing import Array
+from .._stats.cox import FollowUp, derivatives, maximise
+from .._stats.linear import independent_columns
 
 # A log hazard ratio with a larger standard error is on its way to infinity.
 _LARGEST_ERROR = 20.0

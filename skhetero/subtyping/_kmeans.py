@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from .._core.jit import kernel, subroutine
-from .._core.moments import divide
 from .._core.typing import Array
+from .._stats.moments import divide
 
 _MAX_SWEEPS = 100
 

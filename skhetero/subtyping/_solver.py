@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._core.moments import Moments
 from .._core.typing import Array
+from .._stats.moments import Moments
 from ._kmeans import between_squares, canonical, hartigan, reduced_starts
 
 _TOLERANCE = 1e-4

@@ -13,10 +13,10 @@ from .._core.checks import check_number, examples, warn
 from .._core.cohorts import Cohorts
 from .._core.estimator import TableTransformer
 from .._core.missing import to_numbers
-from .._core.moments import Moments
 from .._core.names import align, numbered
 from .._core.parallel import draw_seed, one_blas_thread
 from .._core.typing import Array, Seed, TableLike
+from .._stats.moments import Moments
 from ._kmeans import between_squares, squared_distances
 from ._solver import Problem, best_weights, prepare
 from ._tuning import (

@@ -11,11 +11,12 @@ from scipy import special
 from .._core.checks import check_number, examples, warn
 from .._core.cohorts import cohort_columns, find_cohorts
 from .._core.frames import to_pandas
-from .._core.linear import whiten
 from .._core.names import as_list
-from .._core.pvalues import z_to_pvalue
-from .._core.survival import read_survival, sum_at_risk
+from .._core.survival import read_survival
 from .._core.typing import Array, TableLike
+from .._stats.linear import whiten
+from .._stats.pvalues import z_to_pvalue
+from .._stats.risk_sets import sum_at_risk
 from ._arms import Arms, column_of, read_arms, read_covariates
 from ._cox import Cox, Sample, fit_cox, indicators
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from .._core.moments import divide
 from .._core.parallel import map_chunks
 from .._core.typing import Array
+from .._stats.moments import divide
 from ._kmeans import (
     between_squares,
     cluster_sums,

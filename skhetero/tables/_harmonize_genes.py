@@ -9,10 +9,10 @@ import pandas as pd
 
 from .._core.checks import check_option, examples
 from .._core.frames import is_frame, to_pandas
+from .._core.genes.copies import COPY_NUMBER, DUPLICATES, combine_copies, number_copies
+from .._core.genes.names import Match, match_gene
 from .._core.names import as_list
 from .._core.typing import TableLike
-from ._gene_names import Match, match_gene
-from ._repeated_genes import COPY_NUMBER, DUPLICATES, combine_copies, number_copies
 
 _LOGGER = logging.getLogger("skhetero")
 # From the strongest claim to a symbol.

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._core.cohorts import cohort_columns, find_cohorts
-from .._core.feature_types import Kind, encode, infer_types
+from .._core.feature_types import encode, infer_types
 from .._core.frames import to_pandas
+from .._core.kinds import Kind
 from .._core.missing import distinct_values
 from .._core.typing import TableLike
 

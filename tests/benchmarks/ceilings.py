@@ -6,9 +6,9 @@ Usage: python -m tests.benchmarks.ceilings
 import numpy as np
 
 import skhetero
-from skhetero._core.bits import popcount
 from skhetero._core.jit import kernel
 from skhetero._core.parallel import one_blas_thread
+from skhetero._stats.bits import popcount
 from skhetero.datasets import make_epistasis
 from tests.benchmarks.harness import best_time, with_gaps
 

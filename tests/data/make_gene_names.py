@@ -1,4 +1,4 @@
-"""Make skhetero/tables/data/gene_names.tsv.xz from Bioconductor's copy of NCBI Gene.
+"""Make skhetero/_core/genes/data/gene_names.tsv.xz from Bioconductor's copy of NCBI Gene.
 
 apt-get download r-bioc-org.hs.eg.db && dpkg -x r-bioc-org.hs.eg.db_*.deb unpacked
 python tests/data/make_gene_names.py $(find unpacked -name org.Hs.eg.sqlite)
@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-TARGET = Path(__file__).parents[2] / "skhetero/tables/data/gene_names.tsv.xz"
+TARGET = Path(__file__).parents[2] / "skhetero/_core/genes/data/gene_names.tsv.xz"
 
 
 def grouped(database, query):

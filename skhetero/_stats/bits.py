@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .typing import Array
+from .._core.typing import Array
 
 
 def pack_bits(members: Array) -> Array:

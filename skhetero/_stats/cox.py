@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .survival import sum_at_risk
-from .typing import Array
+from .._core.typing import Array
+from .risk_sets import sum_at_risk
 
 # A term without information then gets a huge error, and spoils no other term.
 _RIDGE = 1e-9

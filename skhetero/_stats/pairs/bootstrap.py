@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import kernel
+from ..._core.jit import kernel
+from ..._core.typing import Array
 from ..moments import divide
 from ..pvalues import upper_tail_to_z
-from ..typing import Array
 from .adjust import Adjustment
 from .closed_form import quadratic_forms
 from .products import Products

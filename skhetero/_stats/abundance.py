@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from .._core.linear import whiten
-from .._core.moments import Moments, divide
 from .._core.parallel import slices
-from .._core.pvalues import qvalues
 from .._core.typing import Array
+from .linear import whiten
+from .moments import Moments, divide
+from .pvalues import qvalues
 
 _CHUNK_VALUES = 2**21
 _MAX_NEWTON_STEPS = 100

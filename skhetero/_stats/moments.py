@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from .typing import Array
+from .._core.typing import Array
 
 
 def divide(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:

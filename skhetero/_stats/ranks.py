@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .jit import kernel
-from .parallel import slices
-from .typing import Array
+from .._core.jit import kernel
+from .._core.parallel import slices
+from .._core.typing import Array
 
 # About this many values make one task.
 CHUNK_VALUES = 1 << 19

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..jit import kernel
+from ..._core.jit import kernel
+from ..._core.typing import Array
 from ..moments import divide
-from ..typing import Array
 from .adjust import Adjustment
 from .scores import (
     COUNT,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from ..._core.parallel import slices
+from ..._core.typing import Array
 from ..moments import divide
-from ..parallel import slices
-from ..typing import Array
 from .adjust import Adjustment
 from .closed_form import Tests
 from .follow_up import log_rank_variances

@@ -5,11 +5,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from ..feature_types import Kind
-from ..missing import row_patterns
-from ..parallel import slices
+from ..._core.kinds import Kind
+from ..._core.parallel import slices
+from ..._core.typing import Array
+from ..groups import row_patterns
 from ..pvalues import chi_square_to_z
-from ..typing import Array
 from .adjust import Adjustment
 from .bootstrap import Bootstrap
 from .closed_form import MAX_JOINT_CELLS, closed_form

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from .typing import Array
+from .._core.typing import Array
 
 
 def chi_square_to_z(statistic: Array, df: Array) -> Array:

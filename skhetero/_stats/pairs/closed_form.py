@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..._core.typing import Array
 from ..linear import whiten
 from ..moments import divide
-from ..typing import Array
 from .products import Products
 
 # Factorising the covariance of a larger table takes too long for every pair.

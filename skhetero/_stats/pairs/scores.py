@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..feature_types import Kind
-from ..jit import kernel, subroutine
-from ..parallel import map_chunks, slices
+from ..._core.jit import kernel, subroutine
+from ..._core.kinds import Kind
+from ..._core.parallel import map_chunks, slices
+from ..._core.typing import Array
 from ..ranks import CHUNK_VALUES, as_rows, order_rows
-from ..typing import Array
 from .adjust import Adjustment
 
 # A score column's summary in one cohort: its central moments, the largest gap

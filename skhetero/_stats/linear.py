@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .jit import kernel
-from .typing import Array
+from .._core.jit import kernel
+from .._core.typing import Array
 
 
 @kernel

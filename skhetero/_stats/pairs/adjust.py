@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from ..._core.jit import kernel
+from ..._core.kinds import Kind
+from ..._core.typing import Array
 from ..cox import expected_events
-from ..feature_types import Kind
-from ..jit import kernel
 from ..linear import independent_columns, whiten
 from ..ranks import rank_rows
-from ..typing import Array
 
 # Beyond the main effects, a pair gets one curved or joint term for this many samples.
 _SAMPLES_A_TERM = 20

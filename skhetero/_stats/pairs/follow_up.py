@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..._core.typing import Array
 from ..moments import divide
-from ..survival import sum_at_risk
-from ..typing import Array
+from ..risk_sets import sum_at_risk
 from .adjust import Adjustment
 from .scores import CodedFeatures, score_columns
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ..jit import kernel, subroutine
-from ..typing import Array
+from ..._core.jit import kernel, subroutine
+from ..._core.typing import Array
 
 _BINS = 32
 

@@ -1,0 +1,1 @@
+"""Gene names, as both the readers and `harmonize_genes` need them."""

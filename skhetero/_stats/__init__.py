@@ -1,0 +1,1 @@
+"""Statistics on arrays: ranks, moments, pair tests and their tails, regressions."""
