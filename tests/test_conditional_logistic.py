@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
 from skhetero import ConditionalLogisticRegression
-from skhetero.genetics._conditional_likelihood import MatchedSets
+from skhetero.genetics._regression.conditional_likelihood import MatchedSets
 from skhetero.plotting import OddsRatioDisplay
 
 STORED = Path(__file__).parent / "data"

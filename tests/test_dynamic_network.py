@@ -14,7 +14,7 @@ from scipy.stats import norm
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
 from skhetero import DynamicBayesianNetwork
-from skhetero.bayesnet._boolean_rules import fit_rule, rule_text
+from skhetero.bayesnet._dynamic.boolean_rules import fit_rule, rule_text
 from skhetero.plotting import BayesianNetworkDisplay
 from tests.benchmarks import dynamic_networks
 

@@ -15,15 +15,15 @@ from sklearn.pipeline import make_pipeline
 
 from skhetero import LogicFSSelector, LogicRegressionClassifier, SVMInteractionSelector
 from skhetero.datasets import make_epistasis
-from skhetero.genetics._logic_importance import (
+from skhetero.genetics._logic.importance import (
     fit_bag,
     multiple_tree_importance,
     single_tree_importance,
 )
-from skhetero.genetics._logic_kernels import RIDGE, fit_cells
-from skhetero.genetics._logic_rules import prime_implicants
-from skhetero.genetics._logic_search import LogicSearch
-from skhetero.genetics._logic_trees import AND, OR
+from skhetero.genetics._logic.kernels import RIDGE, fit_cells
+from skhetero.genetics._logic.rules import prime_implicants
+from skhetero.genetics._logic.search import LogicSearch
+from skhetero.genetics._logic.trees import AND, OR
 from skhetero.plotting import InteractionImportanceDisplay
 from tests.benchmarks.snp_rules import are_the_true_rules, read_logicfs
 

@@ -18,8 +18,8 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 from skhetero import MDRClassifier
 from skhetero.datasets import make_epistasis
-from skhetero.genetics import _mdr_scan
-from skhetero.genetics._mdr_cells import _fisher_limits
+from skhetero.genetics._mdr import scan as _mdr_scan
+from skhetero.genetics._mdr.cells import _fisher_limits
 from skhetero.plotting import MDRCellsDisplay
 from tests import reference_mdr as plain
 from tests.benchmarks.harness import DATA

@@ -14,8 +14,8 @@ from scipy.special import gammaln, xlogy
 from sklearn.exceptions import ConvergenceWarning
 
 from skhetero import BayesianNetwork
-from skhetero.bayesnet import _score_cache
 from skhetero.bayesnet._graphs import undecided_edges
+from skhetero.bayesnet._search import score_cache as _score_cache
 from tests.reference_networks import (
     cpdag_distance,
     draw_benchmark,

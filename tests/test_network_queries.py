@@ -13,7 +13,7 @@ from scipy.stats import multivariate_normal, norm
 from sklearn.naive_bayes import CategoricalNB
 
 from skhetero import BayesianNetwork, BayesianNetworkClassifier
-from skhetero.bayesnet import _contraction
+from skhetero.bayesnet._models import contraction as _contraction
 from tests.reference_networks import parse_bif, random_dag, random_table
 
 seeds = st.integers(0, 10_000)

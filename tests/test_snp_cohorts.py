@@ -12,8 +12,8 @@ from sklearn.model_selection import KFold
 from sklearn.svm import SVC
 
 from skhetero import LogicFSSelector, LogicRegressionClassifier, SVMInteractionSelector
-from skhetero.genetics._logic_importance import fit_bag
-from skhetero.genetics._logic_kernels import RIDGE, fit_cells
+from skhetero.genetics._logic.importance import fit_bag
+from skhetero.genetics._logic.kernels import RIDGE, fit_cells
 from tests.benchmarks.snp_rules import two_ancestries
 
 PAIR = ("snp0", "snp9")

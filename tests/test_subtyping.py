@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 
 from skhetero import SparseKMeansSubtyper
-from skhetero.subtyping._solver import best_weights
+from skhetero.subtyping._sparse_kmeans.solver import best_weights
 
 DATA = Path(__file__).parent / "data"
 

@@ -17,9 +17,9 @@ from sklearn.svm import SVC
 
 from skhetero import SVMInteractionSelector
 from skhetero.datasets import make_epistasis
-from skhetero.genetics import _svm_fitness
 from skhetero.genetics._completion import complete, level_shares
-from skhetero.genetics._svm_kernels import CASES, CONTROLS, DECISION, MULTIPLIER, solve
+from skhetero.genetics._svm import fitness as _svm_fitness
+from skhetero.genetics._svm.kernels import CASES, CONTROLS, DECISION, MULTIPLIER, solve
 from tests.benchmarks.snp_rules import SEARCHES, read_gametes
 
 searches = pytest.mark.parametrize("search", SEARCHES)

@@ -19,13 +19,13 @@ from .._core.names import as_list
 from .._core.parallel import draw_seed, map_chunks
 from .._core.typing import Array, Seed, TableLike
 from ._data import Data
-from ._discrete_model import check_tables_fit
 from ._edges import edge_table, named_graphs
 from ._interventions import read_interventions
 from ._knowledge import NodeFinder, make_rules, read_tiers
-from ._learn import learn_resampled
-from ._score_cache import check_cache_fits, edge_penalty
-from ._steps import Settings
+from ._models.discrete import check_tables_fit
+from ._search.learn import learn_resampled
+from ._search.score_cache import check_cache_fits, edge_penalty
+from ._search.steps import Settings
 from ._variables import Variables, count_whole_numbers_as_levels
 
 SHARED_DOC = """Parameters

@@ -11,6 +11,9 @@ from .._core.parallel import slices
 from .._core.typing import Array
 from .._stats.groups import row_patterns
 
+# Of standardised data. It keeps an exact copy of a column from scoring infinity.
+MIN_VARIANCE = 1e-10
+
 
 @dataclass(frozen=True)
 class Data:
@@ -82,3 +85,12 @@ class Gaps:
         patterns = row_patterns(self._manipulated[:, incomplete].T)
         alike = [incomplete[own] for own in patterns]
         return [(own, list(gap_stacks(self.mask[:, own]))) for own in alike]
+
+
+def cohort_means(values: Array, codes: Array, n_cohorts: int) -> tuple[Array, Array]:
+    """Each variable's mean in each cohort, or overall in an empty one; and the sizes."""
+    members = codes[:, None] == np.arange(n_cohorts)
+    sizes = members.sum(axis=0)
+    sums = values @ members.astype(float)
+    overall = sums.sum(axis=1, keepdims=True) / max(len(codes), 1)
+    return np.where(sizes, sums / np.maximum(sizes, 1), overall), sizes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.typing import Array
-from ._learn import Network
+from ._search.learn import Network
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -14,7 +14,7 @@ from .._core.cohorts import COHORT_LEVEL
 from .._core.names import as_list, locate
 from .._core.typing import Array
 from ._graphs import topological_order
-from ._score_cache import Rules
+from ._search.score_cache import Rules
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from .._core.cohorts import COHORT_LEVEL
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
 from ._base import SHARED_DOC
-from ._discrete_model import DiscreteModel
 from ._graphs import topological_order
+from ._models.discrete import DiscreteModel
 from ._questions import QueriedNetwork
 
 

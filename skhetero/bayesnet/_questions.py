@@ -12,9 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from .._core.checks import check_number, examples, warn
 from .._core.typing import Array
 from ._base import BaseNetwork
-from ._bif import bif_text
-from ._discrete_model import DiscreteModel
 from ._graphs import parent_lists, reachable
+from ._models.bif import bif_text
+from ._models.discrete import DiscreteModel
 
 # An answer that tables without data could move by this much gets a warning.
 _UNSUPPORTED = 0.1

@@ -1,12 +1,12 @@
 """SNP interactions and methylation models."""
 
-from ._beta_mixture import BetaMixture
-from ._conditional_logistic import ConditionalLogisticRegression
-from ._interaction_test import interaction_test
-from ._logic_fs import LogicFSSelector
-from ._logic_regression import LogicRegressionClassifier
-from ._mdr import MDRClassifier
-from ._svm_selector import SVMInteractionSelector
+from ._logic.classifier import LogicRegressionClassifier
+from ._logic.selector import LogicFSSelector
+from ._mdr.classifier import MDRClassifier
+from ._methylation.mixture import BetaMixture
+from ._regression.conditional_logistic import ConditionalLogisticRegression
+from ._regression.interaction_test import interaction_test
+from ._svm.selector import SVMInteractionSelector
 
 __all__ = [
     "BetaMixture",

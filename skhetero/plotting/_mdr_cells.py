@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
 from .._core.steps import find_step
-from ..genetics._mdr import MDRClassifier
+from ..genetics._mdr.classifier import MDRClassifier
 from ._base import NEGATIVE, POSITIVE, Display, literal
 
 _SHADES = {"high": "#f8d7cd", "low": "#dbe9f4", "unknown": "white"}

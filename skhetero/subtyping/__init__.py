@@ -1,6 +1,6 @@
 """Finding subtypes of patients."""
 
-from ._sparse_kmeans import SparseKMeansSubtyper
-from ._survival import SurvivalComparison, compare_survival
+from ._sparse_kmeans.subtyper import SparseKMeansSubtyper
+from ._survival.comparison import SurvivalComparison, compare_survival
 
 __all__ = ["SparseKMeansSubtyper", "SurvivalComparison", "compare_survival"]

@@ -1,0 +1,1 @@
+"""The parameters of a given graph, and inference from them."""

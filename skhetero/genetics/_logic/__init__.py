@@ -1,0 +1,1 @@
+"""Logic regression and LogicFS."""

@@ -1,0 +1,1 @@
+"""Multifactor dimensionality reduction."""

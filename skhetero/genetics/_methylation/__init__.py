@@ -1,0 +1,1 @@
+"""The beta mixture of methylation states."""

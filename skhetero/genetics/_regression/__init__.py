@@ -1,0 +1,1 @@
+"""Logistic models: matched sets, and the test of interaction."""

@@ -1,0 +1,1 @@
+"""The search for interacting SNPs by support vector machines."""

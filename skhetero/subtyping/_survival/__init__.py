@@ -1,0 +1,1 @@
+"""Survival between groups and treatments."""
