@@ -19,8 +19,8 @@ from .._stats.pairs.adjust import Adjustment
 from .._stats.pairs.bootstrap import Bootstrap, Statistic
 from .._stats.pairs.scores import code_features
 from .._stats.pairs.tiles import Tester
-from ._scan import BYTES_PER_PAIR, Scan, scan_pairs
-from ._variables import Variables
+from ._scan import BYTES_PER_PAIR, RankedPairs, scan_pairs
+from ._variables import TestedVariables
 
 KEEP_ALL_FEATURES = 3000
 _TEST_NAMES = {
@@ -204,7 +204,7 @@ class BUFAMAssociator(TableSelector):
         keep_all = self._keeps_all(p if supervised else p * (p - 1) // 2)
 
         cohorts = self._cohorts(table)
-        variables = Variables.infer(
+        variables = TestedVariables.infer(
             table, self.feature_types, self.survival, self.covariates
         )
         features = np.flatnonzero(variables.kinds != Kind.identifier)
@@ -337,7 +337,7 @@ class BUFAMAssociator(TableSelector):
 
 
 def _results_table(
-    scan: Scan,
+    scan: RankedPairs,
     names: pd.Index,
     kinds: Array,
     statistics: Mapping[tuple[int, int], Statistic],

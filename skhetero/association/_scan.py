@@ -19,7 +19,7 @@ _BIN_WIDTH, _N_BINS = 2**-14, 40 * 2**14
 
 
 @dataclass(frozen=True)
-class Scan:
+class RankedPairs:
     """Stored pairs, strongest first, and the number of pairs tested."""
 
     pairs: Array
@@ -60,7 +60,7 @@ def scan_pairs(
     min_effect: float,
     n_jobs: int | None,
     verbose: bool,
-) -> Scan:
+) -> RankedPairs:
     """Test all pairs of `features`, or each against `target`."""
     # In a mixed order, the first tiles foretell the size of the whole table.
     tiles = tester.tiles(features, target)
@@ -90,7 +90,7 @@ def scan_pairs(
     pvalues = z_to_pvalue(pairs["z"])
     qvalues = _qvalues(pairs["z"], pvalues, n_in_bin, n_tests)
     stored = slice(np.searchsorted(qvalues, max_qvalue, side="right"))
-    return Scan(pairs[stored], pvalues[stored], qvalues[stored], n_tests)
+    return RankedPairs(pairs[stored], pvalues[stored], qvalues[stored], n_tests)
 
 
 def untested(n_pairs: int) -> Array:

@@ -38,7 +38,7 @@ def _feature_names(table: Table, keys: Any, parameter: str) -> list[Hashable]:
 
 
 @dataclass(frozen=True)
-class Variables:
+class TestedVariables:
     """`names` and `types` run over `plain` columns, `survival` pairs, and any target."""
 
     names: pd.Index

@@ -25,8 +25,8 @@ from ._knowledge import NodeFinder, make_rules, read_tiers
 from ._models.discrete import check_tables_fit
 from ._search.learn import learn_resampled
 from ._search.score_cache import check_cache_fits, edge_penalty
-from ._search.steps import Settings
-from ._variables import Variables, count_whole_numbers_as_levels
+from ._search.steps import LearningOptions
+from ._variables import Nodes, count_whole_numbers_as_levels
 
 SHARED_DOC = """Parameters
     ----------
@@ -180,7 +180,7 @@ class BaseNetwork(TableEstimator):
         if n_bins == "auto":
             n_bins = min(max(int(len(frame) ** (1 / 3) / 4), 3), 10)
         discrete = target is not None or any(len(own.levels) > 1 for own in types)
-        variables = self._variables = Variables.learn(
+        variables = self._variables = Nodes.learn(
             names,
             types,
             numbers[:, : len(types)],
@@ -199,7 +199,7 @@ class BaseNetwork(TableEstimator):
         )
         return Data(values, manipulated, variables.n_levels, self._cohort_node)
 
-    def _settings(self, data: Data) -> Settings:
+    def _settings(self, data: Data) -> LearningOptions:
         variables, penalty = self._variables, self.edge_penalty
         if penalty == "auto":
             penalty = edge_penalty(variables.varies.sum(), data.values.shape[1])
@@ -230,7 +230,7 @@ class BaseNetwork(TableEstimator):
                 "than the samples can bear: each coefficient needs two."
             )
         prior = float(self.equivalent_sample_size)
-        return Settings(rules, self.search, self.criterion, prior, self.max_iter)
+        return LearningOptions(rules, self.search, self.criterion, prior, self.max_iter)
 
     def _fit(
         self, table: Table, interventions: Any, target: tuple[Any, Array, Array] | None

@@ -42,7 +42,7 @@ def count_whole_numbers_as_levels(
 
 
 @dataclass
-class Variables:
+class Nodes:
     """The nodes: first the table's columns, then any that are not read from it."""
 
     names: pd.Index

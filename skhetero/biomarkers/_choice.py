@@ -117,7 +117,7 @@ def search_subsets(evidence: Array, judge: Judge) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Choice:
+class GroupChoice:
     """What the inner folds decided, by group, and the subsets that they compared."""
 
     models: Array
@@ -144,7 +144,7 @@ def _cautious_subset(best: Array, evidence: Array, judge: Judge) -> Array:
 
 def choose(
     evidence: Array, judge: Judge, select_groups: bool, cautious: bool
-) -> Choice:
+) -> GroupChoice:
     """A model for each group, then a subset: of two that tie, the smaller.
 
     `evidence` is by group, model, sample and class.
@@ -166,4 +166,4 @@ def choose(
     if cautious and select_groups:
         kept = _cautious_subset(kept, own, judge)
     total = own[kept].sum(axis=0)
-    return Choice(models, model_scores, scores, kept, subsets, results, total)
+    return GroupChoice(models, model_scores, scores, kept, subsets, results, total)

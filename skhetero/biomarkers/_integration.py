@@ -20,7 +20,7 @@ from .._core.names import as_list
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
 from ._candidates import CANDIDATES
-from ._choice import SCORINGS, Choice, Judge, choose
+from ._choice import SCORINGS, GroupChoice, Judge, choose
 from ._classifier import PosteriorClassifier
 from ._group_model import GroupModel, Queries
 from ._references import References
@@ -125,12 +125,12 @@ class BaseIntegration(PosteriorClassifier):
             rows, codes[rows], cohorts[rows], fold, priors, self.scoring
         )
 
-    def _choose(self, by_fold: Iterable[Array], judge: Judge) -> Choice:
+    def _choose(self, by_fold: Iterable[Array], judge: Judge) -> GroupChoice:
         evidence = np.concatenate(list(by_fold), axis=2)
         return choose(evidence, judge, self.select_groups, self.cautious)
 
     def _finish(
-        self, samples: Samples, features: pd.Index, plan: Plan, choice: Choice
+        self, samples: Samples, features: pd.Index, plan: Plan, choice: GroupChoice
     ) -> None:
         """Label the results, and fit the chosen models on the signature's columns."""
         names, groups = self._model_names(), list(plan.groups.values())

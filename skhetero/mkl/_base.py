@@ -22,8 +22,8 @@ from .._core.views import find_views
 from .._stats.moments import Moments
 from ._custom import kernel_name, kernels_by_view
 from ._encoding import Encoding
-from ._machines import Settings, Task
-from ._training import Choice, Problem, Trained, train
+from ._machines import SolverOptions, Task
+from ._training import Hyperparameters, Trained, TrainingSet, train
 from ._votes import Votes
 
 
@@ -74,7 +74,7 @@ class BaseMKL(ClassifierMixin, TableEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_groups")
 
-    def _settings(self, ps: Sequence[float]) -> Settings:
+    def _settings(self, ps: Sequence[float]) -> SolverOptions:
         for name in ("tol", "cache_size"):
             check_number(name, getattr(self, name), 0, strict=True)
         check_number("degree", self.degree, 1, integer=True)
@@ -95,7 +95,7 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         # Single precision is as good as double down to this tolerance.
         single = self.tol >= 1e-4 and not exact and 1 not in ps
         dtype = np.float32 if single else np.float64
-        return Settings(
+        return SolverOptions(
             exact, dtype, float(self.tol), self.max_iter, self.cache_size * 2**20
         )
 
@@ -123,7 +123,7 @@ class BaseMKL(ClassifierMixin, TableEstimator):
 
     def _prepare(
         self, X: TableLike, y: Any, sample_weight: Any, ps: Sequence[float]
-    ) -> Problem:
+    ) -> TrainingSet:
         """Check everything, and give a task for each pair of classes, with a C of 1."""
         self.__dict__.pop("_groups", None)
         settings, table = self._settings(ps), self._read_training(X)
@@ -155,7 +155,7 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         ]
         names, index = self._encoding.names, table.whole.index
         select = partial(_select, self.selector, self._view_columns, names, index)
-        return Problem(
+        return TrainingSet(
             values=values,
             codes=codes,
             weights=weights,
@@ -168,25 +168,29 @@ class BaseMKL(ClassifierMixin, TableEstimator):
             select=None if self.selector is None else select,
         )
 
-    def _finish(self, problem: Problem, choices: Sequence[Choice]) -> None:
+    def _finish(
+        self, training_set: TrainingSet, choices: Sequence[Hyperparameters]
+    ) -> None:
         """Fit each pair with its choice, on all of its samples."""
         progress = "Class pairs" if self.verbose else None
         run = partial(map_chunks, n_jobs=self.n_jobs, progress=progress)
-        jobs = [(task, [c]) for task, c in zip(problem.tasks, choices, strict=True)]
+        jobs = [
+            (task, [c]) for task, c in zip(training_set.tasks, choices, strict=True)
+        ]
         self.__dict__.pop("selectors_", None)
-        if problem.select is None:
-            groups = [train(problem, jobs, run)]
+        if training_set.select is None:
+            groups = [train(training_set, jobs, run)]
         else:
-            groups = list(run(partial(train, problem), [[job] for job in jobs]))
+            groups = list(run(partial(train, training_set), [[job] for job in jobs]))
             self.selectors_ = [group.selectors for group in groups]
-        self._describe(groups, problem)
+        self._describe(groups, training_set)
         self._groups = groups
 
     @property
     def _pair_names(self) -> list[str]:
         return [f"{a} vs {b}" for a, b in self.class_pairs_]
 
-    def _describe(self, groups: list[Trained], problem: Problem) -> None:
+    def _describe(self, groups: list[Trained], training_set: TrainingSet) -> None:
         """Set the public attributes."""
         solutions = [solution for group in groups for solution in group.solutions]
         names = self._features.to_numpy(dtype=object)
@@ -206,11 +210,13 @@ class BaseMKL(ClassifierMixin, TableEstimator):
             index=self._pair_names,
             columns=list(self._views),
         )
-        beta = np.zeros((len(solutions), len(problem.codes)))
-        for row, task, solution in zip(beta, problem.tasks, solutions, strict=True):
+        beta = np.zeros((len(solutions), len(training_set.codes)))
+        for row, task, solution in zip(
+            beta, training_set.tasks, solutions, strict=True
+        ):
             row[task.samples] = solution.beta
         support = np.flatnonzero(beta.any(axis=0))
-        self.support_ = support[np.argsort(problem.codes[support], kind="stable")]
+        self.support_ = support[np.argsort(training_set.codes[support], kind="stable")]
         self.dual_coef_ = beta[:, self.support_]
         self.intercept_ = np.array([solution.intercept for solution in solutions])
         self.objective_ = np.array([solution.objective for solution in solutions])

@@ -6,7 +6,7 @@ from typing import Any, Self
 from .._core.checks import check_number
 from .._core.typing import TableLike
 from ._base import BaseMKL
-from ._training import Choice
+from ._training import Hyperparameters
 
 
 class SMOMKLClassifier(BaseMKL):
@@ -157,6 +157,9 @@ class SMOMKLClassifier(BaseMKL):
         check_number("C", self.C, 0, strict=True)
         check_number("p", self.p, 1)
         check_number("gamma", self.gamma, 0, strict=True, also=["scale"])
-        problem = self._prepare(X, y, sample_weight, [self.p])
-        self._finish(problem, [Choice(self.C, self.p, self.gamma)] * len(problem.tasks))
+        training_set = self._prepare(X, y, sample_weight, [self.p])
+        self._finish(
+            training_set,
+            [Hyperparameters(self.C, self.p, self.gamma)] * len(training_set.tasks),
+        )
         return self

@@ -143,28 +143,30 @@ class SMOMKLClassifierCV(BaseMKL):
         Cs, ps = self._candidates("Cs", 0, strict=True), self._candidates("ps", 1)
         gammas = self._candidates("gammas", 0, strict=True, also=["scale"])
         grid, scorer = make_grid(Cs, ps, gammas), get_scorer(self.scoring)
-        problem = self._prepare(X, y, sample_weight, ps)
-        folds = make_folds(self.cv, to_pandas(X), problem.codes, groups)
+        training_set = self._prepare(X, y, sample_weight, ps)
+        folds = make_folds(self.cv, to_pandas(X), training_set.codes, groups)
         progress = "Folds" if self.verbose else None
-        held_out = cross_decide(problem, grid, folds, self.n_jobs, progress)
+        held_out = cross_decide(training_set, grid, folds, self.n_jobs, progress)
         if not all(fold.converged for own in held_out for fold in own):
             warn(
                 "The solver stopped early in some folds. Raise max_iter or tol, or lower Cs.",
                 ConvergenceWarning,
             )
-        typical_gamma = 1 / np.mean([len(own) for own in problem.columns])
+        typical_gamma = 1 / np.mean([len(own) for own in training_set.columns])
         choices, tables, untuned = [], {}, []
         for name, task, own in zip(
-            self._pair_names, problem.tasks, held_out, strict=True
+            self._pair_names, training_set.tasks, held_out, strict=True
         ):
             means = errors = np.full(len(grid), np.nan)
             if len({side for fold in own for side in task.y[fold.positions]}) < 2:
                 untuned.append(name)
             elif scorer is None:
-                means, errors = Scores.by_sample(task, problem.weights, own).compare()
+                means, errors = Scores.by_sample(
+                    task, training_set.weights, own
+                ).compare()
             else:
                 means, errors = Scores.by_fold(
-                    task, problem.weights, own, scorer
+                    task, training_set.weights, own, scorer
                 ).compare()
             best = choose(grid, means, errors, float(typical_gamma))
             choices.append(grid[best])
@@ -182,5 +184,5 @@ class SMOMKLClassifierCV(BaseMKL):
             pd.concat(tables, names=["pair", None]).droplevel(1).reset_index()
         )
         self.best_params_ = pd.DataFrame(choices, self._pair_names)
-        self._finish(problem, choices)
+        self._finish(training_set, choices)
         return self

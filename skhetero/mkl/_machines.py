@@ -18,7 +18,7 @@ _MAX_PATTERNS_KEPT = 256
 
 
 @dataclass(frozen=True)
-class Settings:
+class SolverOptions:
     """How duals are solved. `budget` is in bytes."""
 
     exact: bool
@@ -54,7 +54,7 @@ class Task:
 
 
 def solve_path(
-    kernels: TrainingKernels, settings: Settings, tasks: Sequence[Task]
+    kernels: TrainingKernels, settings: SolverOptions, tasks: Sequence[Task]
 ) -> list[Solution]:
     """Solve tasks that differ only in p and the scale of their costs.
 
@@ -90,7 +90,7 @@ def _warm_start(before: Task, solution: Solution, task: Task) -> Array | None:
 
 
 def _cache(
-    among: FillAmong, samples: Array, n_kernels: int, settings: Settings
+    among: FillAmong, samples: Array, n_kernels: int, settings: SolverOptions
 ) -> RowCache:
     return RowCache(
         lambda kept: among(samples[kept]),
@@ -117,7 +117,7 @@ def _solve(
     cache: RowCache,
     diagonal: Array,
     task: Task,
-    settings: Settings,
+    settings: SolverOptions,
     start: Array | None = None,
 ) -> Solution:
     p = task.p if cache.rows.shape[1] > 1 else 2.0
@@ -153,7 +153,7 @@ class Machines:
     points: Sequence[Points]
     tasks: Sequence[Task]
     solutions: Sequence[Solution]
-    settings: Settings
+    settings: SolverOptions
     _by_pattern: dict[bytes, Expansion] = field(default_factory=dict)
 
     @cached_property

@@ -10,11 +10,11 @@ import numpy as np
 from .._core.typing import Array
 from ._custom import Kernel
 from ._kernels import TrainingKernels, View
-from ._machines import Machines, Settings, Task, solve_path
+from ._machines import Machines, SolverOptions, Task, solve_path
 from ._smo import Solution
 
 
-class Choice(NamedTuple):
+class Hyperparameters(NamedTuple):
     """The parameters that can be tuned."""
 
     C: float
@@ -23,7 +23,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class TrainingSet:
     """The encoded training table, its views, and a task for each pair with a C of 1.
 
     `select` takes a task and its rows of `values`, and gives each view's fitted
@@ -38,7 +38,7 @@ class Problem:
     owners: Array
     kernels: Sequence[Sequence[Kernel]]
     degree: int
-    settings: Settings
+    settings: SolverOptions
     select: Callable[[Array, Task], tuple[dict[Hashable, Any], list[Array]]] | None
 
 
@@ -68,22 +68,28 @@ class Trained:
 
 
 def train(
-    problem: Problem,
-    jobs: Sequence[tuple[Task, Sequence[Choice]]],
+    training_set: TrainingSet,
+    jobs: Sequence[tuple[Task, Sequence[Hyperparameters]]],
     run: Callable[..., Iterable[Any]] = map,
 ) -> Trained:
     """Scale, and with one job select, on the jobs' samples alone; then solve each choice."""
     rows = np.unique(np.concatenate([task.samples for task, _ in jobs]))
     values = (
-        problem.values if len(rows) == len(problem.values) else problem.values[rows]
+        training_set.values
+        if len(rows) == len(training_set.values)
+        else training_set.values[rows]
     )
     selectors, columns = (
-        problem.select(values, jobs[0][0]) if problem.select else ({}, problem.columns)
+        training_set.select(values, jobs[0][0])
+        if training_set.select
+        else ({}, training_set.columns)
     )
-    weights, settings = problem.weights[rows], problem.settings
+    weights, settings = training_set.weights[rows], training_set.settings
     views = [
-        View.fit(values, own, weights, kernels, problem.degree, problem.owners)
-        for own, kernels in zip(columns, problem.kernels, strict=True)
+        View.fit(
+            values, own, weights, kernels, training_set.degree, training_set.owners
+        )
+        for own, kernels in zip(columns, training_set.kernels, strict=True)
     ]
     points = [view.embed(values, settings.dtype) for view in views]
     shared = TrainingKernels(views, points, settings.budget)

@@ -12,7 +12,7 @@ from .._core.parallel import map_chunks
 from .._core.typing import Array
 from .._stats.moments import Moments, divide
 from ._machines import Task
-from ._training import Choice, Problem, train
+from ._training import Hyperparameters, TrainingSet, train
 from ._votes import Votes
 
 # A decision counts as right by a normal curve this many within-class spreads wide.
@@ -30,11 +30,11 @@ class HeldOut:
 
 def make_grid(
     Cs: Sequence[float], ps: Sequence[float], gammas: Sequence[Any]
-) -> list[Choice]:
+) -> list[Hyperparameters]:
     """Every combination, with C going up and down in turn so that neighbours are alike."""
     ascending = sorted(set(Cs))
     return [
-        Choice(C, p, gamma)
+        Hyperparameters(C, p, gamma)
         for gamma in dict.fromkeys(gammas)
         for turn, p in enumerate(sorted(set(ps)))
         for C in ascending[:: -1 if turn % 2 else 1]
@@ -42,8 +42,8 @@ def make_grid(
 
 
 def cross_decide(
-    problem: Problem,
-    grid: Sequence[Choice],
+    training_set: TrainingSet,
+    grid: Sequence[Hyperparameters],
     folds: Folds,
     n_jobs: int | None,
     progress: str | None,
@@ -53,32 +53,36 @@ def cross_decide(
     for training, test in folds:
         usable = {
             pair: part
-            for pair, task in enumerate(problem.tasks)
+            for pair, task in enumerate(training_set.tasks)
             if np.isin(task.samples, test).any()
             and (part := task.among(np.isin(task.samples, training)))
         }
-        groups = [{p: t} for p, t in usable.items()] if problem.select else [usable]
+        groups = (
+            [{p: t} for p, t in usable.items()] if training_set.select else [usable]
+        )
         units += [(test, group) for group in groups if group]
 
     def hold_out(unit: tuple[Array, dict[int, Task]]) -> dict[int, HeldOut]:
         test, tasks = unit
-        trained = train(problem, [(task, grid) for task in tasks.values()])
+        trained = train(training_set, [(task, grid) for task in tasks.values()])
         test = np.intersect1d(
-            test, np.concatenate([problem.tasks[p].samples for p in tasks])
+            test, np.concatenate([training_set.tasks[p].samples for p in tasks])
         )
-        decisions = trained.decide(problem.values[test]).reshape(
+        decisions = trained.decide(training_set.values[test]).reshape(
             len(test), len(tasks), -1
         )
         converged, results = all(s.converged for s in trained.solutions), {}
         for j, pair in enumerate(tasks):
             _, positions, rows = np.intersect1d(
-                problem.tasks[pair].samples, test, return_indices=True
+                training_set.tasks[pair].samples, test, return_indices=True
             )
             results[pair] = HeldOut(positions, decisions[rows, j], converged)
         return results
 
     done = list(map_chunks(hold_out, units, n_jobs=n_jobs, progress=progress))
-    return [[d[pair] for d in done if pair in d] for pair in range(len(problem.tasks))]
+    return [
+        [d[pair] for d in done if pair in d] for pair in range(len(training_set.tasks))
+    ]
 
 
 @dataclass(frozen=True)
@@ -136,7 +140,7 @@ class Scores:
 
 
 def choose(
-    grid: Sequence[Choice], means: Array, errors: Array, typical_gamma: float
+    grid: Sequence[Hyperparameters], means: Array, errors: Array, typical_gamma: float
 ) -> int:
     """Of the choices within one standard error of the best, that nearest the defaults."""
     distances = np.array(

@@ -21,7 +21,7 @@ _COLUMN_GAP, _NODE_GAP, _PASSAGE_HEIGHT = 42.0, 10.0, 7.0
 _N_SWEEPS = 12
 
 
-class Layout(NamedTuple):
+class GraphLayout(NamedTuple):
     """The centre of each node, and the points of each edge from source to target."""
 
     centres: Array
@@ -151,14 +151,16 @@ def _curve(start: tuple[float, float], end: tuple[float, float]) -> Array:
     return np.add(start, eased * np.subtract(end, start))
 
 
-def layered_layout(sizes: Array, edges: list[Pair], tiers: list[list[int]]) -> Layout:
+def layered_layout(
+    sizes: Array, edges: list[Pair], tiers: list[list[int]]
+) -> GraphLayout:
     """Place boxes of given widths and heights, in points, from left to right.
 
     Each tier lies left of the next. Where edges conflict, the earlier one points right.
     """
     n_nodes = len(sizes)
     if not n_nodes:
-        return Layout(np.empty((0, 2)), [])
+        return GraphLayout(np.empty((0, 2)), [])
     slot_ranks = np.unique(_ranks(n_nodes, edges, tiers), return_inverse=True)[
         1
     ].tolist()
@@ -198,4 +200,4 @@ def layered_layout(sizes: Array, edges: list[Pair], tiers: list[list[int]]) -> L
         start = x[first] + sizes[first, 0] / 2, ports[first, path[1]]
         end = x[last] - sizes[last, 0] / 2, ports[last, path[-2]]
         routes.append(np.vstack([start, *curves, end])[:: 1 if first == source else -1])
-    return Layout(np.column_stack([x, y])[:n_nodes], routes)
+    return GraphLayout(np.column_stack([x, y])[:n_nodes], routes)

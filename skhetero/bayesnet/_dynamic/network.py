@@ -18,9 +18,9 @@ from ..._core.kinds import Kind
 from ..._core.parallel import draw_seed, map_chunks
 from ..._core.typing import Array, Seed, TableLike
 from .._search.score_cache import Rules, check_cache_fits, edge_penalty
-from .._variables import Variables, count_whole_numbers_as_levels
+from .._variables import Nodes, count_whole_numbers_as_levels
 from .rate_model import RateModel, as_rates
-from .regulator_search import Search, choose_parents, resampled_probabilities
+from .regulator_search import RegulatorSearch, choose_parents, resampled_probabilities
 from .results import dynamic_graphs, ranked_pairs, rate_tables, transition_tables
 from .table_model import TableModel
 from .timeline import STEP_TOLERANCE, Timeline, find_key
@@ -222,10 +222,10 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
             raise ValueError("criterion='bdeu' needs model='discrete' or 'boolean'.")
         n_bins = {"discrete": self.n_bins, "boolean": 2}.get(self.model_)
         numbers = encode(frame, types)
-        self._variables = Variables.learn(frame.columns, types, numbers, [], n_bins)
+        self._variables = Nodes.learn(frame.columns, types, numbers, [], n_bins)
         return numbers
 
-    def _search(self) -> Search:
+    def _search(self) -> RegulatorSearch:
         """Which node may be a parent of which, and at what cost."""
         variables, lags, linear = self._variables, self._lags, self.model_ == "linear"
         n, varies = len(variables.names), variables.varies
@@ -247,7 +247,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         limit = min(limit, _MAX_RULE_INPUTS) if self.model_ == "boolean" else limit
         n_levels = np.append(np.tile(variables.n_levels, lags + 1), len(self.cohorts_))
         prior = float(self.equivalent_sample_size) * (self.criterion == "bdeu")
-        return Search(
+        return RegulatorSearch(
             Rules(costs, required, limit), n, n_levels[:n_nodes] * (not linear), prior
         )
 

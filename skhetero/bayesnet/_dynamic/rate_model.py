@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._core.typing import Array
 from .._data import MIN_VARIANCE
-from .._search.gaussian_score import Moments
+from .._search.gaussian_score import Covariances
 from .transitions import Transitions
 
 
@@ -37,7 +37,7 @@ def _scatter(rates: Transitions, n_cohorts: int) -> tuple[Array, Array, Array]:
     return centred @ centred.T, means, weights.sum(axis=0)
 
 
-def rate_moments(rates: Transitions) -> Moments:
+def rate_moments(rates: Transitions) -> Covariances:
     """What the Gaussian score needs. An unknown rate counts as its cohort's mean."""
     scatter, _, weights = _scatter(rates, rates.cohorts.max(initial=0) + 1)
     n_rows = max(len(rates.rows) - np.count_nonzero(weights) + 1.0, 1.0)
@@ -45,7 +45,7 @@ def rate_moments(rates: Transitions) -> Moments:
         scatter[None, None] / n_rows,
         np.zeros(len(scatter), np.int64),
     )
-    return Moments(covariances, np.array([n_rows]), np.ones(1), row_set, -1)
+    return Covariances(covariances, np.array([n_rows]), np.ones(1), row_set, -1)
 
 
 def _log_density(errors: Array, variances: Array | float) -> Array:

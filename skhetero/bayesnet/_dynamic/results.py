@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..._core.cohorts import COHORT_LEVEL
 from ..._core.typing import Array
-from .._variables import Variables
+from .._variables import Nodes
 from .boolean_rules import rule_text
 from .rate_model import RateModel
 from .table_model import TableModel
@@ -79,7 +79,7 @@ def dynamic_graphs(
 
 
 def rate_tables(
-    model: RateModel, variables: Variables, cohorts: Array, lags: int, step: float
+    model: RateModel, variables: Nodes, cohorts: Array, lags: int, step: float
 ) -> dict[str, Any]:
     """The equations in the table's own units."""
     names, scales = variables.names, variables.scales
@@ -100,7 +100,7 @@ def rate_tables(
 
 
 def transition_tables(
-    model: TableModel, variables: Variables, cohorts: Array, lags: int
+    model: TableModel, variables: Nodes, cohorts: Array, lags: int
 ) -> dict[str, Any]:
     """The levels and tables, and a Boolean model's rules."""
     names, tables, texts = variables.names.tolist(), {}, []

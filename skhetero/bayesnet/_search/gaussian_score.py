@@ -12,7 +12,7 @@ from ..._stats.groups import row_patterns
 from .._data import MIN_VARIANCE, cohort_means
 
 
-class Moments(NamedTuple):
+class Covariances(NamedTuple):
     """Complete Gaussian data. As a parent, the cohort shifts a node's mean."""
 
     # By set of rows, then about the overall mean or the cohorts' own.
@@ -25,9 +25,9 @@ class Moments(NamedTuple):
     cohort: int
 
 
-def make_moments(
+def make_covariances(
     values: Array, manipulated: Array, weight: float, cohort: int
-) -> Moments:
+) -> Covariances:
     """Summarise `values` and `manipulated`, which have a row for each variable."""
     n_nodes, sets = len(values), row_patterns(manipulated)
     shape = (len(sets), 1 + (cohort >= 0), n_nodes, n_nodes)
@@ -36,7 +36,7 @@ def make_moments(
         f"A Gaussian network of {n_nodes:,} variables",
         "Select fewer variables.",
     )
-    moments = Moments(
+    moments = Covariances(
         np.zeros(shape),
         np.zeros(len(sets)),
         np.ones(len(sets)),
@@ -73,7 +73,9 @@ def _bic(variance: float, n_rows: float, n_coefficients: float) -> float:
 
 
 @subroutine
-def gaussian_score(moments: Moments, child: int, parents: Array, out: Array) -> float:
+def gaussian_score(
+    moments: Covariances, child: int, parents: Array, out: Array
+) -> float:
     """The score of a family. Unless empty, `out` gets it with each variable added.
 
     The entry of `out` for the cohort is not valid.

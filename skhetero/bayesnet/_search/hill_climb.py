@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._core.jit import kernel
 from ..._core.typing import Array
-from .score_cache import TOLERANCE, Problem, look_up, score_graph
+from .score_cache import TOLERANCE, SearchSpace, look_up, score_graph
 
 _TABU_TENURE = 15
 
@@ -63,10 +63,10 @@ def _best_change(
     return choice
 
 
-def hill_climb(problem: Problem, start: Array, patience: int = 0) -> Array:
+def hill_climb(space: SearchSpace, start: Array, patience: int = 0) -> Array:
     """The best graph met before `patience` steps in a row fail to improve on it."""
     graph, best = start.copy(), start.copy()
-    scores, gains = score_graph(problem, graph)
+    scores, gains = score_graph(space, graph)
     distant, frozen_until = np.empty_like(graph), np.zeros(graph.shape, np.int32)
     waiting, queue = np.empty((2, len(graph)), np.int64)
     best_score, step, last_gain = scores.sum(), 0, 0
@@ -85,7 +85,7 @@ def hill_climb(problem: Problem, start: Array, patience: int = 0) -> Array:
         if patience:
             until = step + _TABU_TENURE
             frozen_until[child, parent] = frozen_until[parent, child] = until
-        look_up(problem, graph, np.array([child, parent]), scores, gains)
+        look_up(space, graph, np.array([child, parent]), scores, gains)
         if (total := scores.sum()) > best_score + TOLERANCE:
             best[:], best_score, last_gain = graph, total, step
     return best

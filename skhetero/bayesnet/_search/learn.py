@@ -8,7 +8,7 @@ from ..._core.typing import Array
 from .._data import Data
 from .._graphs import undecided_edges
 from .score_cache import score_graph
-from .steps import Model, Settings, fit_model, pose, search
+from .steps import LearningOptions, Model, fit_model, pose, search
 from .structural_em import structural_em
 
 
@@ -25,16 +25,16 @@ class Network:
     converged: bool
 
 
-def _learn(data: Data, settings: Settings, rng: np.random.Generator) -> Network:
+def _learn(data: Data, settings: LearningOptions, rng: np.random.Generator) -> Network:
     """Find the graph, fit its parameters, and see which directions are decided."""
     rules = settings.rules
     if data.missing.any():
-        problem, graph, model, n_iter, converged = structural_em(data, settings, rng)
+        space, graph, model, n_iter, converged = structural_em(data, settings, rng)
     else:
-        problem, n_iter, converged = pose(data, settings, rules), 1, True
-        graph = search(problem, rules.required, settings.search, rng)
+        space, n_iter, converged = pose(data, settings, rules), 1, True
+        graph = search(space, rules.required, settings.search, rng)
         model = fit_model(data, graph, settings.prior)
-    scores, gains = score_graph(problem, graph)
+    scores, gains = score_graph(space, graph)
     costs = np.where(graph, rules.costs, 0)
     known = rules.required | np.isinf(rules.costs.T)
     if data.manipulated.any():
@@ -54,7 +54,9 @@ def _learn(data: Data, settings: Settings, rng: np.random.Generator) -> Network:
     )
 
 
-def learn_resampled(data: Data, settings: Settings, seed: int, number: int) -> Network:
+def learn_resampled(
+    data: Data, settings: LearningOptions, seed: int, number: int
+) -> Network:
     """Learn from a bootstrap sample that keeps the cohorts' sizes. Number 0 is the data."""
     rng, codes = np.random.default_rng([seed, number]), data.cohort_codes
     if number:

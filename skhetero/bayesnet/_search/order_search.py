@@ -10,7 +10,7 @@ from ..._core.jit import kernel, subroutine
 from ..._core.parallel import slices
 from ..._core.typing import Array
 from .._graphs import topological_order
-from .score_cache import TOLERANCE, Problem, evaluate, family_key, find_slot
+from .score_cache import TOLERANCE, SearchSpace, evaluate, family_key, find_slot
 
 # Ties are broken at random, so a sweep that gains nothing may lead to one that does.
 _IDLE_SWEEPS = 2
@@ -19,7 +19,7 @@ _SHAKEN_NODES = 8
 
 @subroutine
 def _choose_parents(
-    problem: Problem,
+    space: SearchSpace,
     child: int,
     key: int,
     place: Array,
@@ -31,8 +31,8 @@ def _choose_parents(
 
     The choice stands until one of the `consulted` nodes crosses the limit.
     """
-    salts, slots, keys, scores, gains, ranked, _ = problem.cache
-    required = problem.rules.required
+    salts, slots, keys, scores, gains, ranked, _ = space.cache
+    required = space.rules.required
     for node in range(len(is_parent)):
         is_parent[node], consulted[node] = required[child, node], False
     # A change that loses is made on trial, and kept if the next two make up for it.
@@ -42,7 +42,7 @@ def _choose_parents(
         # The call to evaluate costs far more than this look.
         row = slots[find_slot(slots, keys, key)] - 1
         if row < 0:
-            row = evaluate(problem, child, is_parent, key)
+            row = evaluate(space, child, is_parent, key)
         node = ranked[row, at]
         while node >= 0:
             consulted[node] = True
@@ -87,7 +87,7 @@ def _pick_best(totals: Array, draw: float) -> int:
 
 @kernel
 def _move_nodes(
-    problem: Problem,
+    space: SearchSpace,
     order: Array,
     movers: Array,
     draws: Array,
@@ -95,16 +95,16 @@ def _move_nodes(
     graph: Array,
 ) -> None:
     """Move each of `movers` to a best place, and write the scores and the graph."""
-    n_nodes, required = len(order), problem.rules.required
+    n_nodes, required = len(order), space.rules.required
     place, keys = np.empty(n_nodes, np.int64), np.empty(n_nodes, np.int64)
     totals, consulted = np.empty(n_nodes), np.empty((n_nodes + 2, n_nodes), np.bool_)
     trial_parents, trial_consulted = consulted[n_nodes], consulted[n_nodes + 1]
     for i in range(n_nodes):
         place[order[i]] = i
-        keys[i] = family_key(problem.cache.salts, i, required[i])
+        keys[i] = family_key(space.cache.salts, i, required[i])
     for i in range(n_nodes):
         scores[i] = _choose_parents(
-            problem, i, keys[i], place, place[i], graph[i], consulted[i]
+            space, i, keys[i], place, place[i], graph[i], consulted[i]
         )
     for turn in range(len(movers)):
         mover = movers[turn]
@@ -118,7 +118,7 @@ def _move_nodes(
         for i in range(n_nodes):
             if i == 0 or consulted[mover, order[i - 1]]:
                 own = _choose_parents(
-                    problem,
+                    space,
                     mover,
                     keys[mover],
                     place,
@@ -135,7 +135,7 @@ def _move_nodes(
             if consulted[node, mover]:
                 place[mover] = -1 if i < origin else n_nodes
                 crossed = _choose_parents(
-                    problem, node, keys[node], place, i, trial_parents, trial_consulted
+                    space, node, keys[node], place, i, trial_parents, trial_consulted
                 )
                 others += (
                     scores[node] - crossed if i < origin else crossed - scores[node]
@@ -150,25 +150,25 @@ def _move_nodes(
             node = order[i]
             if node == mover or consulted[node, mover]:
                 scores[node] = _choose_parents(
-                    problem, node, keys[node], place, i, graph[node], consulted[node]
+                    space, node, keys[node], place, i, graph[node], consulted[node]
                 )
 
 
 class _Ordering:
     """An ordering of the nodes, with its graph and score once it has moved."""
 
-    def __init__(self, problem: Problem, order: Array, rng: np.random.Generator):
-        self.problem, self.order, self.rng = problem, order, rng
+    def __init__(self, space: SearchSpace, order: Array, rng: np.random.Generator):
+        self.space, self.order, self.rng = space, order, rng
         self.graph = np.empty((len(order), len(order)), bool)
         self.scores = np.full(len(order), -np.inf)
 
     def move(self, movers: Array) -> None:
         # Few moves to a call on large tables, so that Ctrl-C is heard.
-        work = len(self.order) ** 2 + self.problem.counts.by_word.size
+        work = len(self.order) ** 2 + self.space.counts.by_word.size
         for part in slices(len(movers), 2**21 // work):
             draws = self.rng.random(len(movers[part]))
             _move_nodes(
-                self.problem, self.order, movers[part], draws, self.scores, self.graph
+                self.space, self.order, movers[part], draws, self.scores, self.graph
             )
 
     def sweep_until_idle(self, nodes: Array) -> None:
@@ -185,19 +185,19 @@ class _Ordering:
             near = [n for n in np.flatnonzero(linked[node]).tolist() if n not in region]
             self.rng.shuffle(near)
             region += near[: _SHAKEN_NODES - len(region)]
-        required = self.problem.rules.required
+        required = self.space.rules.required
         free = ~(required[region].any(axis=1) | required[:, region].any(axis=0))
         places = np.argsort(self.order)[region][free]
-        trial = _Ordering(self.problem, self.order.copy(), self.rng)
+        trial = _Ordering(self.space, self.order.copy(), self.rng)
         trial.order[places] = self.rng.permutation(trial.order[places])
         movers = np.flatnonzero(linked[region].any(axis=0))
         trial.move(self.rng.permuted([movers, movers], axis=1).ravel())
         return trial
 
 
-def order_search(problem: Problem, start: Array, rng: np.random.Generator) -> Array:
+def order_search(space: SearchSpace, start: Array, rng: np.random.Generator) -> Array:
     """The best graph found from the ordering of `start`."""
-    best = _Ordering(problem, topological_order(start), rng)
+    best = _Ordering(space, topological_order(start), rng)
     nodes = np.arange(len(start))
     best.sweep_until_idle(nodes)
     # What is left after single moves is local, such as a family the wrong way round.

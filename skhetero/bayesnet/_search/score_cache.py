@@ -10,7 +10,7 @@ from ..._core.checks import check_memory
 from ..._core.jit import kernel, subroutine
 from ..._core.typing import Array
 from .discrete_score import Counts, discrete_score
-from .gaussian_score import Moments, gaussian_score
+from .gaussian_score import Covariances, gaussian_score
 
 # Smaller gains are rounding error, as between equivalent graphs.
 TOLERANCE = 1e-6
@@ -81,7 +81,7 @@ def make_cache(n_nodes: int) -> Cache:
     )
 
 
-def _unused_data() -> tuple[Counts, Moments]:
+def _unused_data() -> tuple[Counts, Covariances]:
     integers, numbers, words = (
         np.empty(0, np.int64),
         np.empty(0),
@@ -89,29 +89,29 @@ def _unused_data() -> tuple[Counts, Moments]:
     )
     return (
         Counts(integers, words, integers, words, words, numbers, 1.0, 0.0),
-        Moments(np.empty((0, 0, 0, 0)), numbers, numbers, integers, -1),
+        Covariances(np.empty((0, 0, 0, 0)), numbers, numbers, integers, -1),
     )
 
 
-class Problem(NamedTuple):
+class SearchSpace(NamedTuple):
     """All that a search needs. One of `counts` and `moments` is empty."""
 
     counts: Counts
-    moments: Moments
+    moments: Covariances
     rules: Rules
     cache: Cache
 
 
-def make_problem(data: Counts | Moments, rules: Rules) -> Problem:
+def make_search_space(data: Counts | Covariances, rules: Rules) -> SearchSpace:
     """One type for both kinds of data, so that the searches compile once."""
     counts, moments = _unused_data()
     both = (data, moments) if isinstance(data, Counts) else (counts, data)
-    return Problem(*both, rules, make_cache(len(rules.costs)))
+    return SearchSpace(*both, rules, make_cache(len(rules.costs)))
 
 
 @subroutine
 def _score(
-    counts: Counts, moments: Moments, child: int, parents: Array, out: Array
+    counts: Counts, moments: Covariances, child: int, parents: Array, out: Array
 ) -> float:
     if len(counts.n_levels):
         return discrete_score(counts, child, parents, out)
@@ -143,9 +143,9 @@ def find_slot(slots: Array, keys: Array, key: int) -> int:
 
 
 @kernel
-def evaluate(problem: Problem, child: int, is_parent: Array, key: int) -> int:
+def evaluate(space: SearchSpace, child: int, is_parent: Array, key: int) -> int:
     """The cache's row for a family, which is scored if it is not there."""
-    counts, moments, rules, cache = problem
+    counts, moments, rules, cache = space
     slot = find_slot(cache.slots, cache.keys, key)
     if cache.slots[slot]:
         return cache.slots[slot] - 1
@@ -209,19 +209,19 @@ def family_key(salts: Array, child: int, is_parent: Array) -> int:
 
 @kernel
 def look_up(
-    problem: Problem, graph: Array, children: Array, scores: Array, gains: Array
+    space: SearchSpace, graph: Array, children: Array, scores: Array, gains: Array
 ) -> None:
     """Write the scores and gains of `children`, given their parents in `graph`."""
     for child in children:
-        key = family_key(problem.cache.salts, child, graph[child])
-        row = evaluate(problem, child, graph[child], key)
-        scores[child] = problem.cache.scores[row]
+        key = family_key(space.cache.salts, child, graph[child])
+        row = evaluate(space, child, graph[child], key)
+        scores[child] = space.cache.scores[row]
         for node in range(len(graph)):
-            gains[child, node] = problem.cache.gains[row, node]
+            gains[child, node] = space.cache.gains[row, node]
 
 
-def score_graph(problem: Problem, graph: Array) -> tuple[Array, Array]:
+def score_graph(space: SearchSpace, graph: Array) -> tuple[Array, Array]:
     """Each family's score with its edges' costs, and the gain of each change."""
     scores, gains = np.empty(len(graph)), np.empty(graph.shape)
-    look_up(problem, graph, np.arange(len(graph)), scores, gains)
+    look_up(space, graph, np.arange(len(graph)), scores, gains)
     return scores, gains

@@ -9,16 +9,16 @@ from .._data import Data
 from .._models.discrete import DiscreteModel
 from .._models.gaussian import GaussianModel
 from .discrete_score import make_counts
-from .gaussian_score import make_moments
+from .gaussian_score import make_covariances
 from .hill_climb import hill_climb
 from .order_search import order_search
-from .score_cache import Problem, Rules, make_problem, score_graph
+from .score_cache import Rules, SearchSpace, make_search_space, score_graph
 
 Model = DiscreteModel | GaussianModel
 
 
 @dataclass(frozen=True)
-class Settings:
+class LearningOptions:
     """How to learn."""
 
     rules: Rules
@@ -28,30 +28,32 @@ class Settings:
     max_iter: int
 
 
-def pose(data: Data, settings: Settings, rules: Rules) -> Problem:
+def pose(data: Data, settings: LearningOptions, rules: Rules) -> SearchSpace:
     """Prepare the data for scoring."""
     if not data.is_discrete:
-        moments = make_moments(data.values, data.manipulated, data.weight, data.cohort)
-        return make_problem(moments, rules)
+        moments = make_covariances(
+            data.values, data.manipulated, data.weight, data.cohort
+        )
+        return make_search_space(moments, rules)
     prior = settings.prior if settings.criterion == "bdeu" else 0.0
     counts = make_counts(
         data.values, data.n_levels, data.manipulated, data.weight, prior
     )
-    return make_problem(counts, rules)
+    return make_search_space(counts, rules)
 
 
 def search(
-    problem: Problem, start: Array, method: str | None, rng: np.random.Generator
+    space: SearchSpace, start: Array, method: str | None, rng: np.random.Generator
 ) -> Array:
     """The best graph that a method finds, which is no worse than `start`."""
     if method is None:
         return start
     patience = {"hill-climb": 0, "order": 20, "tabu": max(50, len(start))}[method]
-    graph = hill_climb(problem, start, patience)
+    graph = hill_climb(space, start, patience)
     if method != "order":
         return graph
-    ordered = hill_climb(problem, order_search(problem, graph, rng))
-    return max(ordered, graph, key=lambda found: score_graph(problem, found)[0].sum())
+    ordered = hill_climb(space, order_search(space, graph, rng))
+    return max(ordered, graph, key=lambda found: score_graph(space, found)[0].sum())
 
 
 def fit_model(data: Data, graph: Array, prior: float) -> Model:

@@ -9,8 +9,8 @@ from ..._core.typing import Array
 from ..._stats.groups import row_patterns
 from .._data import Data, Gaps
 from .._models.discrete import DiscreteModel
-from .score_cache import TOLERANCE, Problem, Rules, edge_penalty, score_graph
-from .steps import Model, Settings, fit_model, pose, search
+from .score_cache import TOLERANCE, Rules, SearchSpace, edge_penalty, score_graph
+from .steps import LearningOptions, Model, fit_model, pose, search
 
 # Copies of the data are completed until they have this many samples in all.
 _COMPLETED_SAMPLES = 10_000
@@ -46,7 +46,7 @@ def _rarely_measured(missing: Array) -> Array:
 def _fill_by_regression(
     data: Data,
     missing: Array,
-    settings: Settings,
+    settings: LearningOptions,
     together: Array,
     rng: np.random.Generator,
 ) -> None:
@@ -64,8 +64,8 @@ def _fill_by_regression(
     rules = Rules(costs, np.zeros_like(allowed), len(nodes))
     seen = replace(data, manipulated=missing | ~rare[:, None])
     for _ in range(_REGRESSION_ROUNDS):
-        problem, predictors = pose(seen, settings, rules), np.zeros_like(allowed)
-        while (gains := score_graph(problem, predictors)[1]).max() > TOLERANCE:
+        space, predictors = pose(seen, settings, rules), np.zeros_like(allowed)
+        while (gains := score_graph(space, predictors)[1]).max() > TOLERANCE:
             predictors[nodes, gains.argmax(axis=1)] ^= gains.max(axis=1) > TOLERANCE
         model = fit_model(seen, predictors, settings.prior)
         for node in nodes[rare]:
@@ -78,7 +78,7 @@ def _rules_on_completed(
 ) -> Rules:
     """Keep edges from resting on imputed values alone.
 
-    Variables that are never observed together are not joined. An edge that bypasses a
+    Nodes that are never observed together are not joined. An edge that bypasses a
     variable can be judged only in the share of samples that have that variable, whose
     noise the completed data magnifies. Its penalty is magnified to match.
     """
@@ -119,7 +119,7 @@ def _n_em_steps(together: Array, graph: Array) -> int:
 def _first_graph(
     data: Data,
     gaps: Gaps,
-    settings: Settings,
+    settings: LearningOptions,
     together: Array,
     rng: np.random.Generator,
 ) -> Array:
@@ -144,15 +144,15 @@ def _first_graph(
         rules.costs[:] *= factor
         if pooled:
             rules.costs[~graph[:, data.cohort], data.cohort] = np.inf
-        problem = pose(replace(data, weight=factor * data.weight), settings, rules)
-        graph = search(problem, graph, settings.search, rng)
+        space = pose(replace(data, weight=factor * data.weight), settings, rules)
+        graph = search(space, graph, settings.search, rng)
         _run_em(data, gaps, graph, settings.prior, _n_em_steps(together, graph), rng)
     return graph
 
 
 def structural_em(
-    data: Data, settings: Settings, rng: np.random.Generator
-) -> tuple[Problem, Array, Model, int, bool]:
+    data: Data, settings: LearningOptions, rng: np.random.Generator
+) -> tuple[SearchSpace, Array, Model, int, bool]:
     """The last completed data, the graph, its model, the rounds, and whether it settled."""
     n_nodes, n_samples = data.values.shape
     observed = (~data.missing).astype(np.float32)
@@ -163,11 +163,11 @@ def structural_em(
     graph = _first_graph(data, gaps, settings, together, rng)
     for n_iter in range(1, settings.max_iter + 1):
         rules = _rules_on_completed(data, settings.rules, graph, together, n_samples)
-        problem = pose(data, settings, rules)
-        before = score_graph(problem, graph)[0].sum()
-        graph = search(problem, graph, settings.search, rng)
+        space = pose(data, settings, rules)
+        before = score_graph(space, graph)[0].sum()
+        graph = search(space, graph, settings.search, rng)
         # Borderline edges come and go with the draws, for a small gain each.
-        gain = score_graph(problem, graph)[0].sum() - before
+        gain = score_graph(space, graph)[0].sum() - before
         settled = n_iter > 1 and gain < 1 + 0.05 * n_nodes
         converged = settled or settings.search is None
         n_steps = _n_em_steps(together, graph)

@@ -21,7 +21,7 @@ from .._genotypes import GenotypeEncoder
 from .._strata import check_contrast
 from .cells import Rule
 from .scan import Genotypes
-from .search import Ranking, Search, is_partition, look_up
+from .search import BestCombinations, MDRSearch, is_partition, look_up
 
 
 class MDRClassifier(ClassifierMixin, TableTransformer):
@@ -162,7 +162,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self._check_length(orders, folds, len(strata))
         encoder, codes = GenotypeEncoder.learn(table.features)
         snps = Genotypes.sort(codes, encoder.n_levels)
-        search = Search(snps, strata, folds, rule, self.n_jobs, self.verbose)
+        search = MDRSearch(snps, strata, folds, rule, self.n_jobs, self.verbose)
         rankings = [search.rank(order, self.n_best) for order in orders]
         chosen = search.choose(rankings)
         self.order_ = orders[chosen]
@@ -244,7 +244,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
             )
 
     def _tabulate(
-        self, search: Search, orders: list[int], rankings: list[Ranking]
+        self, search: MDRSearch, orders: list[int], rankings: list[BestCombinations]
     ) -> None:
         names, tables = self._features.tolist(), {}
         for order, own in zip(orders, rankings, strict=True):
@@ -271,7 +271,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self.interactions_ = pd.concat(ranked, ignore_index=True)
 
     def _keep_model(
-        self, search: Search, encoder: GenotypeEncoder, best: Array
+        self, search: MDRSearch, encoder: GenotypeEncoder, best: Array
     ) -> None:
         best = best[np.argsort(search.snps.columns[best])]
         columns = search.snps.columns[best]

@@ -143,7 +143,7 @@ def _highest(gains: Array, count: int) -> Array:
 Leaders = list[tuple[Array, Array]]
 
 
-class Scan:
+class CombinationScan:
     """The search of one order. It keeps `n_best` for model 0, and one for each fold."""
 
     def __init__(self, design: Design, rule: Rule, order: int, n_best: int) -> None:

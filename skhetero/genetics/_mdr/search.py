@@ -9,7 +9,7 @@ from ..._core.parallel import map_chunks
 from ..._core.typing import Array
 from .._genotypes import GAP
 from .cells import TOLERANCE, Rule, class_weights
-from .scan import Design, Genotypes, Scan
+from .scan import CombinationScan, Design, Genotypes
 
 _GINI = Rule("classic", "gini", 1.0)
 
@@ -30,7 +30,7 @@ def is_partition(folds: Folds, n_samples: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class BestCombinations:
     """The best combinations of one order, and any other that won a fold."""
 
     gains: Array
@@ -40,7 +40,7 @@ class Ranking:
     test_accuracy: float
 
 
-class Search:
+class MDRSearch:
     """The samples and folds that all orders share."""
 
     def __init__(
@@ -69,19 +69,25 @@ class Search:
         by_class = counts.sum(axis=0).reshape(2, *shape)
         return leans.reshape(shape)[used], by_class[:, *used]
 
-    def rank(self, order: int, n_best: int) -> Ranking:
+    def rank(self, order: int, n_best: int) -> BestCombinations:
         title = f"order {order}" if self.verbose else None
-        leaders = Scan(self.design, self.rule, order, n_best).run(self.n_jobs, title)
+        leaders = CombinationScan(self.design, self.rule, order, n_best).run(
+            self.n_jobs, title
+        )
         gains, combinations = leaders[0]
         if not self.folds:
-            return Ranking(gains, combinations, np.zeros(len(gains), int), np.nan)
+            return BestCombinations(
+                gains, combinations, np.zeros(len(gains), int), np.nan
+            )
         winners, calls = [], []
         for fold, (train, test) in enumerate(self.folds, 1):
             if self.shares_counts:
                 design, model, found = self.design, fold, leaders[fold]
             else:
                 design, model = Design(self.snps, self.strata, [train]), 0
-                found = Scan(design, self.rule, order, 1).run(self.n_jobs, title)[0]
+                found = CombinationScan(design, self.rule, order, 1).run(
+                    self.n_jobs, title
+                )[0]
             snps = found[1][0]
             leans, _ = self.grid(design, model, snps)
             winners.append(tuple(snps))
@@ -94,7 +100,7 @@ class Search:
             listed += [others[k] for k in np.argsort(-theirs, kind="stable")]
         consistency = np.array([winners.count(snps) for snps in listed])
         accuracy = self._test_accuracy(np.concatenate(calls))
-        return Ranking(gains, np.array(listed), consistency, accuracy)
+        return BestCombinations(gains, np.array(listed), consistency, accuracy)
 
     def _test_accuracy(self, calls: Array) -> float:
         """The balanced accuracy of held-out calls. No call is half right."""
@@ -106,7 +112,7 @@ class Search:
         controls, cases = np.bincount(strata % 2, weights * calls, 2) / totals
         return float(0.5 + (cases - controls) / 4)
 
-    def choose(self, rankings: list[Ranking]) -> int:
+    def choose(self, rankings: list[BestCombinations]) -> int:
         """The lowest order that predicts within a standard error of the best."""
         accuracies = np.nan_to_num([own.test_accuracy for own in rankings])
         error = np.sqrt((class_weights(self.sizes) ** 2 * self.sizes).sum()) / 4
@@ -125,7 +131,7 @@ class Search:
         strata, rule = self.strata, self.rule
         by_cohort = np.argsort(strata // 2, kind="stable")
         # Long scans are divided, so that Ctrl-C need not wait for one to end.
-        is_long = len(Scan(self.design, rule, orders[-1], 1).starts) > 32
+        is_long = len(CombinationScan(self.design, rule, orders[-1], 1).starts) > 32
         inner, outer = (self.n_jobs, None) if is_long else (None, self.n_jobs)
 
         def repeat(permutation: int) -> list[float]:
@@ -133,7 +139,10 @@ class Search:
             shuffled = np.empty_like(strata)
             shuffled[by_cohort] = strata[np.argsort(strata // 2 + keys)]
             design = Design(self.snps, shuffled, self.everyone)
-            found = [Scan(design, rule, order, 1).run(inner)[0] for order in orders]
+            found = [
+                CombinationScan(design, rule, order, 1).run(inner)[0]
+                for order in orders
+            ]
             return [self._statistic(design, gains[0], snps[0]) for gains, snps in found]
 
         title = "permutations" if self.verbose else None
@@ -141,7 +150,7 @@ class Search:
         return np.array([*map_chunks(repeat, tasks, n_jobs=outer, progress=title)])
 
     def pvalues(
-        self, rankings: list[Ranking], n_permutations: int, seed: int
+        self, rankings: list[BestCombinations], n_permutations: int, seed: int
     ) -> list[Array]:
         """The chance that any combination of any order does as well as each listed one.
 

@@ -61,7 +61,7 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Problem:
+class SparseKMeans:
     """A prepared table, and how hard to search it."""
 
     values: Array

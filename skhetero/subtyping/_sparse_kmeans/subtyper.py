@@ -18,10 +18,10 @@ from ..._core.parallel import draw_seed, one_blas_thread
 from ..._core.typing import Array, Seed, TableLike
 from ..._stats.moments import Moments
 from .kmeans import between_squares, squared_distances
-from .solver import Problem, best_weights, prepare
+from .solver import SparseKMeans, best_weights, prepare
 from .tuning import (
     MIN_STRENGTH,
-    Gaps,
+    GapCurve,
     centres_of,
     default_bounds,
     frozen_gap,
@@ -149,12 +149,12 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         self._seed = draw_seed(self.random_state)
         # Rounding that depended on the number of threads could change the optimum found.
         with one_blas_thread():
-            problem, gaps = self._tune(
-                Problem(prepare(values), 1, self.n_init, self.max_iter)
+            solver, gaps = self._tune(
+                SparseKMeans(prepare(values), 1, self.n_init, self.max_iter)
             )
             self.l1_bound_ = gaps.bound if gaps else float(self.l1_bound)
             rng = np.random.default_rng(self._seed)
-            fit = gaps.fit if gaps else problem.solve(self.l1_bound_, rng)
+            fit = gaps.fit if gaps else solver.solve(self.l1_bound_, rng)
         if not fit.converged:
             warn(
                 f"The feature weights still moved after max_iter={self.max_iter} rounds. Raise it.",
@@ -186,15 +186,15 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         _warn_if_cohorts(self.labels_, self._cohorts(table))
         return self
 
-    def _tune(self, problem: Problem) -> tuple[Problem, Gaps | None]:
+    def _tune(self, solver: SparseKMeans) -> tuple[SparseKMeans, GapCurve | None]:
         """Settle the number of clusters, and the gap curve if the bound is free."""
-        n, p = problem.values.shape
+        n, p = solver.values.shape
 
-        def gaps_at(k: int) -> Gaps | None:
+        def gaps_at(k: int) -> GapCurve | None:
             if self.l1_bound != "auto":
                 return None
             return gap_curve(
-                replace(problem, k=k),
+                replace(solver, k=k),
                 default_bounds(p),
                 self.n_permutations,
                 self._seed,
@@ -211,14 +211,14 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
             candidates = range(2, min(self.max_clusters, n // 4) + 1)
             bound = gaps.bound if gaps else float(self.l1_bound)
             strengths = prediction_strengths(
-                problem, candidates, bound, self._seed, self.n_jobs, self.verbose
+                solver, candidates, bound, self._seed, self.n_jobs, self.verbose
             )
             self.prediction_strength_ = pd.Series(
                 [1.0, *strengths],
                 pd.RangeIndex(1, len(candidates) + 2, name="n_clusters"),
             )
             k = int(np.flatnonzero(self.prediction_strength_ >= MIN_STRENGTH)[-1]) + 1
-        return replace(problem, k=k), gaps if k == first else gaps_at(k)
+        return replace(solver, k=k), gaps if k == first else gaps_at(k)
 
     @staticmethod
     def _unmeasured(values: Array, ids: pd.Index) -> Array:
@@ -301,9 +301,11 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         values = values[:, weights > 0] * np.sqrt(weights[weights > 0])
         if self.n_clusters_ == 1 or len(values) <= self.n_clusters_:
             return 0.0
-        problem = Problem(prepare(values), self.n_clusters_, self.n_init, self.max_iter)
+        solver = SparseKMeans(
+            prepare(values), self.n_clusters_, self.n_init, self.max_iter
+        )
         with one_blas_thread():
-            return frozen_gap(problem, self.n_permutations, self._seed, self.n_jobs)
+            return frozen_gap(solver, self.n_permutations, self._seed, self.n_jobs)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

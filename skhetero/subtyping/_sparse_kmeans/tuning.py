@@ -15,7 +15,7 @@ from .kmeans import (
     reduced_starts,
     squared_distances,
 )
-from .solver import Fit, Problem, prepare
+from .solver import Fit, SparseKMeans, prepare
 
 MIN_STRENGTH = 0.8
 _N_SPLITS = 5
@@ -48,14 +48,14 @@ def _log(objectives: Array) -> Array:
     return np.log(np.maximum(objectives, 1e-30))
 
 
-def _trace(problem: Problem, bounds: Array, seed: int, number: int) -> list[Fit]:
-    values, rng = _copy(problem.values, seed, number)
-    problem = replace(problem, values=values)
-    return problem.path(bounds, rng)
+def _trace(solver: SparseKMeans, bounds: Array, seed: int, number: int) -> list[Fit]:
+    values, rng = _copy(solver.values, seed, number)
+    solver = replace(solver, values=values)
+    return solver.path(bounds, rng)
 
 
 @dataclass(frozen=True)
-class Gaps:
+class GapCurve:
     """The gap curve, and the bound chosen with its fit."""
 
     bounds: Array
@@ -67,7 +67,7 @@ class Gaps:
 
 
 def _choose(
-    problem: Problem, bounds: Array, gap: Array, error: Array, fits: list[Fit]
+    solver: SparseKMeans, bounds: Array, gap: Array, error: Array, fits: list[Fit]
 ) -> tuple[float, Fit]:
     """The smallest bound within one standard error of the best gap."""
     best = gap.argmax()
@@ -75,25 +75,25 @@ def _choose(
     bound, fit = bounds[chosen], fits[chosen]
     if fit.weights.sum() < bound * (1 - 1e-6):
         # Bounds that do not bind all give one fit, in which noise keeps some weight.
-        tighter = ((b, problem.weigh(fit.labels, b, fit.gains)) for b in bounds)
+        tighter = ((b, solver.weigh(fit.labels, b, fit.gains)) for b in bounds)
         bound, fit = next(
             t for t in tighter if t[1].objective >= _KEPT_OBJECTIVE * fit.objective
         )
-        fit = problem.alternate(fit, bound, problem.max_iter)
+        fit = solver.alternate(fit, bound, solver.max_iter)
     return float(bound), fit
 
 
 def gap_curve(
-    problem: Problem,
+    solver: SparseKMeans,
     bounds: Array,
     n_permutations: int,
     seed: int,
     n_jobs: int | None,
     verbose: bool,
-) -> Gaps:
+) -> GapCurve:
     """The log objective less its mean over permuted copies, all searched alike."""
     paths = map_chunks(
-        partial(_trace, problem, bounds, seed),
+        partial(_trace, solver, bounds, seed),
         range(n_permutations + 1),
         n_jobs=n_jobs,
         progress="Gap statistic" if verbose else None,
@@ -103,22 +103,24 @@ def gap_curve(
     gap = _log(np.array([fit.objective for fit in fits])) - null.mean(axis=0)
     error = null.std(axis=0) * np.sqrt(1 + 1 / n_permutations)
     sizes = np.array([np.count_nonzero(fit.weights) for fit in fits])
-    return Gaps(bounds, gap, error, sizes, *_choose(problem, bounds, gap, error, fits))
+    return GapCurve(
+        bounds, gap, error, sizes, *_choose(solver, bounds, gap, error, fits)
+    )
 
 
-def _refitted_objective(problem: Problem, seed: int, number: int) -> float:
-    values, rng = _copy(problem.values, seed, number)
-    ones, k = np.ones(values.shape[1]), problem.k
-    starts = reduced_starts(values, k, problem.n_init, rng)
+def _refitted_objective(solver: SparseKMeans, seed: int, number: int) -> float:
+    values, rng = _copy(solver.values, seed, number)
+    ones, k = np.ones(values.shape[1]), solver.k
+    starts = reduced_starts(values, k, solver.n_init, rng)
     best = max(starts, key=lambda labels: between_squares(values, labels, k).sum())
     return float(between_squares(values, hartigan(values, ones, best, k), k).sum())
 
 
 def frozen_gap(
-    problem: Problem, n_permutations: int, seed: int, n_jobs: int | None
+    solver: SparseKMeans, n_permutations: int, seed: int, n_jobs: int | None
 ) -> float:
     """The gap of plain k-means on columns that already carry their weights."""
-    work = partial(_refitted_objective, problem, seed)
+    work = partial(_refitted_objective, solver, seed)
     real, *null = _log(
         np.array(list(map_chunks(work, range(n_permutations + 1), n_jobs=n_jobs)))
     )
@@ -134,15 +136,15 @@ def centres_of(values: Array, labels: Array, k: int) -> Array:
 
 
 def _strength(
-    problem: Problem, bound: float, seed: int, task: tuple[int, int]
+    solver: SparseKMeans, bound: float, seed: int, task: tuple[int, int]
 ) -> float:
     """How well each half's clusters are predicted by the other's, at worst."""
     k, split = task
     rng = np.random.default_rng([seed, k, split])
-    order = np.random.default_rng([seed, split]).permutation(len(problem.values))
-    halves = [problem.values[rows] for rows in np.array_split(order, 2)]
+    order = np.random.default_rng([seed, split]).permutation(len(solver.values))
+    halves = [solver.values[rows] for rows in np.array_split(order, 2)]
     fits = [
-        replace(problem, values=prepare(half), k=k).solve(bound, rng) for half in halves
+        replace(solver, values=prepare(half), k=k).solve(bound, rng) for half in halves
     ]
     worst = []
     for train, test in ((0, 1), (1, 0)):
@@ -161,7 +163,7 @@ def _strength(
 
 
 def prediction_strengths(
-    problem: Problem,
+    solver: SparseKMeans,
     candidates: range,
     bound: float,
     seed: int,
@@ -172,7 +174,7 @@ def prediction_strengths(
     tasks = [(k, split) for k in candidates for split in range(_N_SPLITS)]
     progress = "Prediction strength" if verbose else None
     results = map_chunks(
-        partial(_strength, problem, bound, seed),
+        partial(_strength, solver, bound, seed),
         tasks,
         n_jobs=n_jobs,
         progress=progress,
