@@ -96,7 +96,7 @@ DISPLAYS = {
 # Promises that cannot hold, by check or test. Each must fail, and says why.
 _IN_SERIES = (
     "A row's score depends on the rows before it in its series. "
-    "test_dynamic_network.py holds the promise for whole series and labelled times."
+    "bayesnet/test_dynamic.py holds the promise for whole series and labelled times."
 )
 EXEMPTIONS = {
     "DynamicBayesianNetwork": {
@@ -154,7 +154,7 @@ class VariabilitySelectorOnLognormals(skhetero.VariabilitySelector):
 
 # Estimators for which the common numbers, and scikit-learn's, are the wrong kind of
 # data. Their stand-ins change the numbers after the table is read, and nothing else, so
-# every check runs. test_common.py demands that the estimator itself fails without this.
+# every check runs. test_promises.py demands that the estimator itself fails without this.
 ON_OWN_DATA = {
     "BetaMixture": BetaMixtureOnBetaValues,
     "VariabilitySelector": VariabilitySelectorOnLognormals,

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from skhetero import MDRClassifier
-from tests.reference_mdr import asthma, confounded, gametes
+from tests.genetics.reference import asthma, confounded, gametes
 
 FILES = [
     "2way_20snp_h0.4",

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from skhetero import BayesianNetwork
+from tests.bayesnet.reference import cpdag_distance, draw_benchmark, plain_cpdag
 from tests.benchmarks.harness import DATA
 from tests.benchmarks.jobs.networks import peer_errors
-from tests.reference_networks import cpdag_distance, draw_benchmark, plain_cpdag
 
 NETWORKS = ["child", "alarm", "hepar2", "andes", "ecoli70"]
 

@@ -19,8 +19,8 @@ from sklearn.base import clone
 import skhetero
 from skhetero._core.parallel import one_blas_thread
 from skhetero.datasets import make_epistasis, make_multiomics
+from tests.bayesnet.reference import draw_benchmark
 from tests.benchmarks.harness import DATA, with_gaps
-from tests.reference_networks import draw_benchmark
 
 
 def association_blocks(rng):

@@ -3,8 +3,8 @@
 import networkx as nx
 
 from skhetero import BayesianNetwork
+from tests.bayesnet.reference import cpdag_distance, draw_benchmark, plain_cpdag
 from tests.benchmarks.harness import DATA, Environment, best_time, job
-from tests.reference_networks import cpdag_distance, draw_benchmark, plain_cpdag
 
 PEERS = Environment("networks", pip=[["pyagrum", "pybnesian", "pandas<3", "pyarrow"]])
 BNLEARN = Environment("bnlearn", conda=["r-base", "r-bnlearn"])
