@@ -7,11 +7,11 @@ import numpy as np
 
 from .._stats.abundance import indicators
 from .checks import examples, warn
-from .estimator import Table
-from .feature_types import encode, infer_types
+from .feature_types import check_covariate_types, encode, infer_types
 from .kinds import Kind
 from .missing import to_numbers
 from .names import as_list, locate
+from .schema import Table
 from .typing import Array
 
 # No instrument's range reaches this on a log scale.
@@ -23,12 +23,8 @@ def _encode_covariates(table: Table, names: list[Hashable]) -> Array:
     frame = table.whole[names]
     types = infer_types(frame, None, table.whole.columns)
     columns = []
-    for name, feature, column in zip(names, types, encode(frame, types).T, strict=True):
-        if feature.kind == Kind.identifier:
-            raise ValueError(
-                f"covariates names {name!r}, which looks like an identifier or free "
-                f"text ({feature.reason}). Clean it, or leave it out."
-            )
+    check_covariate_types(names, types)
+    for feature, column in zip(types, encode(frame, types).T, strict=True):
         block = indicators(column) if feature.kind == Kind.nominal else column[:, None]
         columns.append(np.where(np.isnan(column)[:, None], np.nan, block))
     design = np.hstack(columns)

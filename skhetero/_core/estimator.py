@@ -1,8 +1,8 @@
 """Base classes: how an estimator reads its table and labels its output."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -10,90 +10,83 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .checks import check_number, examples, warn
-from .cohorts import Cohorts, cohort_columns, cohort_level, find_cohorts
+from .checks import check_number, warn
+from .cohorts import Cohorts, cohort_level
 from .frames import is_frame, like_input, to_pandas
-from .names import align, numbered
-from .typing import Array, TableLike
+from .options import check_literals
+from .schema import Schema, Table
+from .typing import Array, TableLike, TableOf, TableT
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Table:
-    """A table as an estimator reads it: its features, and all of it."""
+def learns(method: Method) -> Method:
+    """Mark the method that takes an estimator from unfitted to fitted."""
 
-    features: pd.DataFrame
-    whole: pd.DataFrame
+    @wraps(method)
+    def learn(self: "TableEstimator", *args: Any, **kwargs: Any) -> Any:
+        self._forget()
+        check_literals(self)
+        before = set(vars(self))
+        try:
+            result = method(self, *args, **kwargs)
+        except BaseException:
+            # Half a model must not pass for one, nor outlive the next fit.
+            self._learned = sorted(vars(self).keys() - before)
+            self._forget()
+            raise
+        self._learned = sorted(vars(self).keys() - before)
+        return result
+
+    return cast(Method, learn)
 
 
 class TableEstimator(BaseEstimator):
     """Remembers the columns of `fit`, and finds them again by name."""
 
     min_coverage: float
+    # The attributes that the last fit set. It exists only while there is a whole fit.
+    _learned: list[str]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_learned")
+
+    def _forget(self) -> None:
+        for name in self.__dict__.pop("_learned", ()):
+            self.__dict__.pop(name, None)
 
     @property
     def _cohort(self) -> Hashable:
         return getattr(self, "cohort", "auto")
 
+    @property
+    def _features(self) -> pd.Index:
+        return self.schema_.features
+
     def _read_training(self, X: TableLike, min_samples: int = 1) -> Table:
         """Record the columns of `X`, and set its cohort columns aside."""
         check_number("min_coverage", self.min_coverage, 0, 1)
-        whole = to_pandas(X)
-        if len(whole) < min_samples:
-            raise ValueError(
-                f"X has {len(whole)} sample(s); {type(self).__name__} needs at least "
-                f"{min_samples}. Samples go in rows."
-            )
-        if not is_frame(X):
-            whole.columns = numbered("x", whole.shape[1])
-        aside = cohort_columns(whole, self._cohort)
-        features = whole.drop(columns=aside) if aside else whole
-        if not features.shape[1]:
-            raise ValueError(
-                f"X has no features besides the cohort column {examples(whole.columns)}."
-            )
-        self._remember_columns(whole.columns, aside, is_frame(X))
-        return Table(features, whole)
+        schema, table = Schema.learn(type(self).__name__, X, self._cohort, min_samples)
+        self._set_schema(schema)
+        return table
 
-    def _remember_columns(
-        self, columns: pd.Index, aside: list[Hashable], by_name: bool
-    ) -> None:
-        self._columns, self._cohort_columns, self._by_name = columns, aside, by_name
-        self._features = columns.drop(aside) if aside else columns
-        self.n_features_in_ = len(self._features)
-        self.__dict__.pop("feature_names_in_", None)
-        if self._by_name and self._features.inferred_type == "string":
-            self.feature_names_in_ = self._features.to_numpy(dtype=object)
+    def _set_schema(self, schema: Schema) -> None:
+        self.schema_, self.n_features_in_ = schema, len(schema.features)
+        if schema.by_name and schema.features.inferred_type == "string":
+            self.feature_names_in_ = schema.features.to_numpy(dtype=object)
 
     def _as_fitted(self, X: TableLike) -> pd.DataFrame:
-        """`X` as a frame. Where names cannot be matched, positions are."""
         check_is_fitted(self)
-        whole = to_pandas(X)
-        if self._by_name and is_frame(X):
-            return whole
-        name = type(self).__name__
-        if whole.shape[1] != len(self._columns):
-            raise ValueError(
-                f"X has {whole.shape[1]} features, but {name} is expecting "
-                f"{len(self._columns)} features as input."
-            )
-        if self._by_name:
-            warn(
-                f"X does not have valid feature names, but {name} was fitted with them."
-            )
-        elif is_frame(X):
-            warn(f"X has feature names, but {name} was fitted without feature names.")
-        whole = whole.copy(deep=False)
-        whole.columns = self._columns
-        return whole
+        return self.schema_.match(X)
 
     def _read(self, X: TableLike, wanted: pd.Index | None = None) -> Table:
         """The wanted features of `X`, by default all that `fit` saw."""
-        whole = self._as_fitted(X)
+        check_is_fitted(self)
         wanted = self._features if wanted is None else wanted
-        return Table(align(whole, wanted, self.min_coverage), whole)
+        return self.schema_.read(X, wanted, self.min_coverage)
 
     def _cohorts(self, table: Table) -> Cohorts:
-        return find_cohorts(table.whole, self._cohort, self._cohort_columns)
+        return self.schema_.cohorts(table.whole)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -106,18 +99,14 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     _names_out: pd.Index
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_names_out")
+    if TYPE_CHECKING:
 
-    def _read_training(self, X: TableLike, min_samples: int = 1) -> Table:
-        # A refit that fails must not leave new columns beside an old model.
-        self.__dict__.pop("_names_out", None)
-        return super()._read_training(X, min_samples)
+        def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT: ...
 
     def _output(self, result: Array | pd.DataFrame, X: TableLike) -> TableLike:
-        if self._cohort_columns and is_frame(X):
+        if self.schema_.cohort_columns and is_frame(X):
             whole, cohort = to_pandas(X), self._cohort
-            name = self._cohort_columns[0]
+            name = self.schema_.cohort_columns[0]
             if name in whole.columns and cohort_level(whole, cohort) is None:
                 warn(
                     f"{type(self).__name__} drops the cohort column {name!r}, so later "
@@ -143,7 +132,11 @@ class TableTransformer(TransformerMixin, TableEstimator):
         if input_features is None:
             return names
         given = list(input_features)
-        known = self._columns if len(given) == len(self._columns) else self._features
+        known = (
+            self.schema_.columns
+            if len(given) == len(self.schema_.columns)
+            else self._features
+        )
         if hasattr(self, "feature_names_in_") and given != known.tolist():
             raise ValueError("input_features is not equal to feature_names_in_.")
         if len(given) != len(known):
@@ -200,7 +193,7 @@ class TableSelector(TableTransformer):
         check_is_fitted(self)
         return np.flatnonzero(self._support) if indices else self._support.copy()
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Keep the selected features.
 
         Parameters
@@ -212,7 +205,7 @@ class TableSelector(TableTransformer):
         X_selected : DataFrame or ndarray of shape (n_samples, n_selected)
         """
         check_is_fitted(self)
-        if isinstance(X, np.ndarray) and not self._cohort_columns:
+        if isinstance(X, np.ndarray) and not self.schema_.cohort_columns:
             return self._as_fitted(X).to_numpy()[:, self._support]
         return self._output(self._read(X, self._names_out).features.copy(), X)
 

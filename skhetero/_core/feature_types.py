@@ -1,7 +1,7 @@
 """The type of each column, and its encoding as numbers."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,18 +26,21 @@ Distinct = tuple[Array, list[Any]]
 class FeatureType:
     """One column's type, its levels from low to high, and why it has that type.
 
-    `unassessed` are values of a scale that count as missing, such as "Stage X".
+    `reason` is for people. `unassessed` are values of a scale that count as missing,
+    such as "Stage X". A `declared` type is the user's choice.
     """
 
     kind: Kind
     levels: tuple[Any, ...]
     reason: str
     unassessed: tuple[Any, ...] = ()
+    declared: bool = False
+    # Nothing is known of such a column, so later values of any type count as missing.
+    is_empty: bool = False
 
 
 NUMBERS = FeatureType(Kind.numeric, (), "numbers")
-# Nothing is known of such a column, so later values of any type count as missing.
-_EMPTY = FeatureType(Kind.numeric, (), "no values")
+_EMPTY = FeatureType(Kind.numeric, (), "no values", is_empty=True)
 
 
 def parse_kind(name: Any, parameter: str) -> Kind:
@@ -105,13 +108,15 @@ def _declared_type(
                 f"{parameter} must list each level of column {name!r} once. It lists "
                 f"{list(declared)}, and the column holds {examples(unlisted or observed)}."
             )
-        return FeatureType(Kind.ordinal, tuple(declared), reason, tuple(others))
+        return FeatureType(
+            Kind.ordinal, tuple(declared), reason, tuple(others), declared=True
+        )
     kind = parse_kind(declared, parameter)
     if kind in (Kind.numeric, Kind.identifier):
-        return FeatureType(kind, (), reason)
+        return FeatureType(kind, (), reason, declared=True)
     keeps_levels = kind != Kind.nominal or not inferred.unassessed
     if kind == inferred.kind or (inferred.kind == Kind.binary and keeps_levels):
-        return replace(inferred, kind=kind, reason=reason)
+        return replace(inferred, kind=kind, reason=reason, declared=True)
     limit = {Kind.binary: 2, Kind.nominal: MAX_LEVELS}.get(kind, np.inf)
     if len(observed) > limit:
         raise ValueError(
@@ -124,7 +129,7 @@ def _declared_type(
             f"The order of column {name!r} ({examples(observed)}) is not known. In "
             f"{parameter}, give a list of its levels from low to high."
         )
-    return FeatureType(kind, tuple(sort_levels(observed)), reason)
+    return FeatureType(kind, tuple(sort_levels(observed)), reason, declared=True)
 
 
 def _observed_levels(column: pd.Series) -> list[Any]:
@@ -227,9 +232,7 @@ def encode(
     seen: dict[Any, Distinct] | None = None,
 ) -> Array:
     """Numbers as they are and levels as 0, 1, ...; NaN where missing or unseen."""
-    numeric = np.array(
-        [t.kind == Kind.numeric and t.reason != _EMPTY.reason for t in types], bool
-    )
+    numeric = np.array([t.kind == Kind.numeric and not t.is_empty for t in types], bool)
     if numeric.all():
         return to_numbers(frame)
     has_levels = np.array([bool(t.levels) for t in types], bool)
@@ -256,10 +259,11 @@ def encode(
         feature = types[position]
         number = dict.fromkeys(map(level_key, feature.unassessed), np.nan)
         number |= {level_key(level): i for i, level in enumerate(feature.levels)}
-        keys = {level_key(value): value for value in values}
-        lookup = [number.get(level_key(value), np.nan) for value in values]
+        keys = list(map(level_key, values))
+        lookup = [number.get(key, np.nan) for key in keys]
         encoded[:, position] = np.array([*lookup, np.nan])[codes]
-        unseen += [(name, value) for key, value in keys.items() if key not in number]
+        spellings = dict(zip(keys, values, strict=True))
+        unseen += [(name, spellings[key]) for key in spellings if key not in number]
     if unseen:
         warn(
             "Levels that fit did not see count as missing. As (column, value): "
@@ -273,7 +277,7 @@ def warn_of_identifiers(columns: pd.Index, types: list[FeatureType]) -> None:
     skipped = [
         f"{name!r} ({feature.reason})"
         for name, feature in zip(columns.tolist(), types, strict=True)
-        if feature.kind == Kind.identifier and not feature.reason.startswith("set by")
+        if feature.kind == Kind.identifier and not feature.declared
     ]
     if skipped:
         warn(
@@ -281,3 +285,15 @@ def warn_of_identifiers(columns: pd.Index, types: list[FeatureType]) -> None:
             f"{', '.join(skipped)}. Drop or clean them, or set their type in "
             "feature_types."
         )
+
+
+def check_covariate_types(
+    names: Iterable[Any], types: Iterable[FeatureType], mend: str = "leave it out"
+) -> None:
+    """Raise for a covariate that cannot be adjusted for."""
+    for name, feature in zip(names, types, strict=True):
+        if feature.kind == Kind.identifier:
+            raise ValueError(
+                f"covariates names {name!r}, which looks like an identifier or free "
+                f"text ({feature.reason}). Clean it, or {mend}."
+            )

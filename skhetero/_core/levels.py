@@ -6,31 +6,19 @@ from typing import Any
 
 from .missing import as_number
 
-_HIGH_WORDS = frozenset(
-    {
-        *(
-            "positive",
-            "positve",
-            "pos",
-            "p",
-            "yes",
-            "y",
-            "true",
-            "high",
-            "present",
-            "post",
-        ),
-        *("deceased", "dead", "died", "recurred", "relapse", "progressed", "case"),
-        *("amplified", "mutated", "mutant", "treated", "tumor", "tumour"),
-    }
-)
-_LOW_WORDS = frozenset(
-    {
-        *("negative", "neg", "n", "no", "false", "low", "absent", "pre", "not", "non"),
-        *("none", "living", "alive", "censored", "control", "healthy", "normal"),
-        *("wt", "wild", "wildtype", "free", "untreated", "never"),
-    }
-)
+# Words that say outright whether something happened.
+_YES_WORDS = frozenset({"yes", "y", "true", "dead", "deceased", "died"})
+_NO_WORDS = frozenset({"no", "n", "false", "alive", "living", "censored"})
+# With them, the words that only put one of two levels above the other.
+_HIGH_WORDS = _YES_WORDS | {
+    *("positive", "positve", "pos", "p", "high", "present", "post", "case"),
+    *("recurred", "relapse", "progressed", "amplified", "mutated", "mutant"),
+    *("treated", "tumor", "tumour"),
+}
+_LOW_WORDS = _NO_WORDS | {
+    *("negative", "neg", "low", "absent", "pre", "not", "non", "none", "never"),
+    *("control", "healthy", "normal", "wt", "wild", "wildtype", "free", "untreated"),
+}
 # In "AA", "Aa" and "aa" the letter case is the information.
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 
@@ -52,6 +40,14 @@ def _natural_key(value: Any) -> tuple[Any, ...]:
         return ("", key)
     pieces = re.split(r"(\d+)", str(key))
     return tuple(int(piece) if i % 2 else piece for i, piece in enumerate(pieces))
+
+
+def as_flag(value: Any) -> float | None:
+    """1 for a plain yes and 0 for a plain no, as in "1:DECEASED"; else any number."""
+    text = str(value).strip().casefold()
+    if labelled := re.match(r"([01])\s*:", text):
+        return float(labelled[1])
+    return 1.0 if text in _YES_WORDS else 0.0 if text in _NO_WORDS else as_number(value)
 
 
 def polarity(value: Any) -> int:

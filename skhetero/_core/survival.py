@@ -1,26 +1,12 @@
 """Reading censored times."""
 
-import re
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from .checks import examples
-from .missing import as_number, distinct_values, to_numbers
+from .levels import as_flag
+from .missing import distinct_values, to_numbers
 from .typing import Array
-
-_EVENT_WORDS = {
-    **dict.fromkeys(("true", "dead", "deceased"), 1.0),
-    **dict.fromkeys(("false", "alive", "living"), 0.0),
-}
-
-
-def _event_flag(value: Any) -> float | None:
-    labelled = isinstance(value, str) and re.match(r"\s*([01])\s*:", value)
-    if labelled:
-        return float(labelled[1])
-    return _EVENT_WORDS.get(str(value).strip().casefold(), as_number(value))
 
 
 def read_survival(time: pd.Series, event: pd.Series) -> tuple[Array, Array]:
@@ -31,13 +17,14 @@ def read_survival(time: pd.Series, event: pd.Series) -> tuple[Array, Array]:
             "of follow-up as a number, such as (end - start).dt.days."
         )
     codes, values = distinct_values(event)
-    flags = [_event_flag(value) for value in values]
+    flags = [as_flag(value) for value in values]
     odd = [v for v, flag in zip(values, flags, strict=True) if flag not in (0, 1)]
     if odd:
         durations = len(odd) > 2 and None not in flags
         raise ValueError(
             f"The event column {event.name!r} holds {examples(odd)}. Events must be "
-            "True or False, 1 or 0, dead or alive, or of the form '1:DECEASED'. "
+            "True or False, 1 or 0, yes or no, dead or alive, or of the form "
+            "'1:DECEASED'. "
             + (
                 "These look like durations: are time and event swapped?"
                 if durations

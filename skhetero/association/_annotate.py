@@ -96,16 +96,22 @@ def annotate_modules(
     with warnings.catch_warnings():
         # The cohorts are read from X itself, so none are lost.
         warnings.filterwarnings("ignore", ".* drops the cohort column")
-        scores = to_pandas(finder.transform(X)).set_axis(finder._names_out, axis=1)
+        scores = to_pandas(finder.transform(X)).set_axis(
+            finder.get_feature_names_out(), axis=1
+        )
     if modules is not None:
         chosen = [locate(scores.columns, m, "modules") for m in as_list(modules)]
         scores = scores.iloc[:, list(dict.fromkeys(chosen))]
-    whole, expression = finder._as_fitted(X), to_pandas(expression, what="expression")
+    whole, expression = (
+        finder.schema_.match(X),
+        to_pandas(expression, what="expression"),
+    )
     rows, partners = _match_samples(whole.index, expression.index)
 
     labels = cohort_columns(expression, "auto")
-    own = find_cohorts(whole, finder._cohort, finder._cohort_columns).codes[rows]
-    theirs = find_cohorts(expression, finder._cohort and "auto", labels).codes[partners]
+    own = finder.schema_.cohorts(whole).codes[rows]
+    cohort = finder.schema_.cohort and "auto"
+    theirs = find_cohorts(expression, cohort, labels).codes[partners]
     strata = own * (theirs.max() + 1) + theirs
     order = np.argsort(strata, kind="stable")
     expression = expression.drop(columns=labels) if labels else expression

@@ -1,7 +1,7 @@
 """Pairwise association tests for mixed types with gaps."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number, check_option, warn
-from .._core.estimator import TableSelector
+from .._core.estimator import TableSelector, learns
 from .._core.feature_types import parse_kind
 from .._core.kinds import Kind
 from .._core.names import hash_ids, locate
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
-from .._stats.pairs.adjust import Adjustment
-from .._stats.pairs.bootstrap import Bootstrap, Statistic
-from .._stats.pairs.scores import code_features
-from .._stats.pairs.tiles import Tester
+from .._stats.pairs.bootstrap import Statistic
+from ._result import Procedure, TestedPairs
 from ._scan import BYTES_PER_PAIR, RankedPairs, scan_pairs
 from ._variables import TestedVariables
 
@@ -116,6 +114,8 @@ class BUFAMAssociator(TableSelector):
         Each feature's type.
     categories_ : dict
         The levels, from low to high, of each feature that has levels.
+    result_ : object
+        The frozen tests, which `replicate`, `meta_analysis` and `RDNModuleFinder` read.
     cohorts_ : ndarray of shape (n_cohorts,)
         None stands for rows without a label.
     n_features_in_ : int
@@ -140,13 +140,13 @@ class BUFAMAssociator(TableSelector):
         survival: Mapping[Any, tuple[Hashable, Hashable]] | None = None,
         covariates: Sequence[Hashable] | None = None,
         cohort: Hashable = "auto",
-        null: str = "auto",
+        null: Literal["auto", "asymptotic", "bootstrap"] = "auto",
         n_resamples: int = 1000,
         alpha: float = 0.01,
         min_effect: float = 0.0,
         min_samples: int = 10,
-        pairs: str = "auto",
-        keep: str = "auto",
+        pairs: Literal["auto", "all", "target"] = "auto",
+        keep: Literal["auto", "all", "significant"] = "auto",
         tests: Mapping[tuple[str, str], Statistic] | None = None,
         target_type: Any = None,
         min_features: int = 1,
@@ -176,6 +176,7 @@ class BUFAMAssociator(TableSelector):
         self.random_state = random_state
         self.verbose = verbose
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Test the pairs.
 
@@ -191,9 +192,6 @@ class BUFAMAssociator(TableSelector):
         self : BUFAMAssociator
         """
         self._check_selection()
-        check_option("null", self.null, ["auto", "asymptotic", "bootstrap"])
-        check_option("pairs", self.pairs, ["auto", "all", "target"])
-        check_option("keep", self.keep, ["auto", "all", "significant"])
         check_number("n_resamples", self.n_resamples, 10, integer=True)
         check_number("min_effect", self.min_effect, 0, 1)
         check_number("min_samples", self.min_samples, 2, integer=True)
@@ -210,13 +208,19 @@ class BUFAMAssociator(TableSelector):
         features = np.flatnonzero(variables.kinds != Kind.identifier)
         if supervised:
             variables = variables.with_target(y, self.target_type, n)
-        self._variables, self._seed = variables, draw_seed(self.random_state)
-        self._min_samples = min(self.min_samples, n)
+        procedure = Procedure(
+            variables,
+            self.null,
+            min(self.min_samples, n),
+            self.n_resamples,
+            draw_seed(self.random_state),
+            statistics,
+        )
         names, kinds = variables.names, variables.kinds
         values = variables.encode(table.features, y)
         covariates = variables.encode_covariates(table.features)
         scan = scan_pairs(
-            self._tester(values, covariates, cohorts.rows()),
+            procedure.tester(values, covariates, cohorts.rows(), self.n_jobs),
             features,
             variables.target,
             max_qvalue=1.0 if keep_all else self.alpha,
@@ -230,8 +234,8 @@ class BUFAMAssociator(TableSelector):
                 "shared samples and varies within a cohort "
                 f"({len(cohorts.labels)} cohort(s) in {n} rows)."
             )
-        self._sample_ids = hash_ids(table.whole.index)
-        self._pairs = scan.pairs["a"].copy(), scan.pairs["b"].copy()
+        a, b = scan.pairs["a"].copy(), scan.pairs["b"].copy()
+        self.result_ = TestedPairs(procedure, a, b, hash_ids(table.whole.index))
         self.cohorts_ = cohorts.labels
         self.n_tests_ = scan.n_tests
         self.associations_ = _results_table(scan, names, kinds, statistics)
@@ -250,23 +254,6 @@ class BUFAMAssociator(TableSelector):
         column_significant[columns[significant[made]]] = True
         self._select(column_strength, column_significant)
         return self
-
-    def _tester(self, values: Array, covariates: Array, cohorts: list[Array]) -> Tester:
-        """Prepare encoded variables for testing, on the rows that have all covariates."""
-        variables, statistics = self._variables, self._custom_statistics()
-        complete = np.asarray(~np.isnan(covariates).any(axis=1))
-        cohorts = [rows[complete[rows]] for rows in cohorts if complete[rows].any()]
-        n_levels = np.array([len(feature.levels) for feature in variables.types])
-        data = code_features(values, variables.kinds, n_levels, cohorts, self.n_jobs)
-        bootstrap = adjustment = None
-        if self.null == "bootstrap" or statistics:
-            bootstrap = Bootstrap.draw(
-                data.bounds, self.n_resamples, self._seed, statistics
-            )
-        if variables.covariates:
-            kinds = np.array([t.kind for t in variables.covariates.values()])
-            adjustment = Adjustment.of(covariates, kinds, cohorts)
-        return Tester(data, self.null, self._min_samples, bootstrap, adjustment)
 
     def _keeps_all(self, n_pairs: int) -> bool:
         if self.keep != "all":
@@ -296,7 +283,10 @@ class BUFAMAssociator(TableSelector):
         }
 
     def to_matrix(
-        self, column: str = "effect", *, features: Sequence[Hashable] | None = None
+        self,
+        column: Literal["effect", "z", "pvalue", "qvalue", "n", "n_cohorts"] = "effect",
+        *,
+        features: Sequence[Hashable] | None = None,
     ) -> pd.DataFrame:
         """Lay one column of `associations_` out as a symmetric table.
 
@@ -314,7 +304,8 @@ class BUFAMAssociator(TableSelector):
         """
         check_is_fitted(self)
         check_option("column", column, self.associations_.columns[3:].tolist())
-        names = self._variables.names
+        result = self.result_
+        names = result.variables.names
         if features is not None:
             names = names[
                 [locate(names, name, "features") for name in features]
@@ -325,7 +316,8 @@ class BUFAMAssociator(TableSelector):
             "Use associations_, or name the features.",
         )
         # Pairs with a feature that is not wanted land in a spare row and column.
-        a, b = (names.get_indexer(self._variables.names)[side] for side in self._pairs)
+        places = names.get_indexer(result.variables.names)
+        a, b = places[result.a], places[result.b]
         matrix = np.full((len(names) + 1, len(names) + 1), np.nan)
         matrix[a, b] = matrix[b, a] = self.associations_[column].sort_index().to_numpy()
         return pd.DataFrame(matrix[:-1, :-1], index=names, columns=names, copy=False)

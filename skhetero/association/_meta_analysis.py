@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .._core.checks import check_memory, check_option
 from .._core.parallel import map_chunks, slices
 from .._core.typing import Array, TableLike
 from .._stats.pvalues import qvalues, z_to_pvalue
-from ._random_effects import METHODS, combine
+from ._random_effects import Method, combine
 from ._retest import Retest
 
 _Z_95 = special.ndtri(0.975)
@@ -60,7 +60,7 @@ def _coverage(n: Array, pvalues: Array, alpha: float) -> dict[str, Any]:
 
 
 def meta_analysis(
-    associator: Any, X: TableLike, y: Any = None, *, method: str = "paule-mandel"
+    associator: Any, X: TableLike, y: Any = None, *, method: Method = "paule-mandel"
 ) -> MetaAnalysis:
     """Estimate each association in each cohort, and combine them by random effects.
 
@@ -96,7 +96,7 @@ def meta_analysis(
     0       gbsg   686
     1  rotterdam  2982
     """
-    check_option("method", method, METHODS)
+    check_option("method", method, get_args(Method))
     retest = Retest.of(associator, X, y)
     associator = retest.associator
     cohorts = retest.cohorts("auto" if associator.cohort is None else associator.cohort)
@@ -105,7 +105,7 @@ def meta_analysis(
             "A meta-analysis needs at least two cohorts, and X has one. Put the "
             "cohort labels in X, as merge_cohorts does."
         )
-    found, signed = associator.associations_.sort_index(), retest.signed()
+    found, signed = associator.associations_.sort_index(), associator.result_.signed
     check_memory(
         200 * len(found) * len(cohorts.labels),
         f"A meta-analysis of {len(found):,} pairs in {len(cohorts.labels)} cohorts",

@@ -114,7 +114,7 @@ def modularity_test(
     """
     check_number("n_rewirings", n_rewirings, 1, integer=True)
     finder, _ = find_step(finder, RDNModuleFinder)
-    edges, observed = finder._edges, finder.modularity_
+    edges, observed = finder.network_.edges, finder.modularity_
     if not len(edges.a):
         raise ValueError("The network has no edges, so there is nothing to rewire.")
     work = partial(

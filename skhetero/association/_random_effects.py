@@ -1,11 +1,13 @@
 """Random-effects means, for many pairs at once."""
 
+from typing import Literal
+
 import numpy as np
 
 from .._core.typing import Array
 from .._stats.moments import divide
 
-METHODS = ("paule-mandel", "dersimonian-laird")
+Method = Literal["paule-mandel", "dersimonian-laird"]
 # How close Paule and Mandel's generalised Q must come to its expectation.
 _TOLERANCE, _MOST_STEPS = 1e-5, 50
 

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,20 +11,38 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.checks import check_number, check_option, examples
-from .._core.estimator import TableTransformer
+from .._core.checks import check_number, examples
+from .._core.estimator import TableTransformer, learns
 from .._core.feature_types import encode
 from .._core.kinds import Kind
 from .._core.names import as_list, locate
 from .._core.parallel import draw_seed
-from .._core.typing import Array, Seed, TableLike
+from .._core.typing import Array, Seed, TableLike, TableOf, TableT
 from ._bufam import KEEP_ALL_FEATURES, BUFAMAssociator
 from ._communities import Edges, find_communities, modularity
 from ._module_scores import ModuleScorer, align_signs
+from ._network import AssociationNetwork
 from ._paths import strongest_paths
 
 if TYPE_CHECKING:
     import networkx as nx
+
+
+def _arrange(
+    edges: Edges, edge_signs: Array, labels: Array, kinds: Array
+) -> tuple[list[Array], Array]:
+    """Modules by size, members by strength, and the members' signs."""
+    inside = edges.within(labels)
+    edges = edges.subset(inside)
+    strengths = edges.strengths()
+    order = np.lexsort((-strengths, labels))
+    modules = np.split(order, np.bincount(labels).cumsum()[:-1])
+    anchors = np.array([m[np.argmax(kinds[m] != Kind.nominal)] for m in modules])
+    effects = edges.adjacency(edges.weights * edge_signs[inside])
+    signs = align_signs(effects, labels, anchors)
+    modules = [m for m in modules if kinds[m[0]] != Kind.identifier]
+    modules.sort(key=lambda m: (-len(m), -strengths[m].sum(), m[0]))
+    return modules, signs
 
 
 class RDNModuleFinder(TableTransformer):
@@ -64,6 +81,8 @@ class RDNModuleFinder(TableTransformer):
     graph_ : networkx.Graph
         Edges have `weight` (the absolute effect), `sign` (0 with a nominal
         feature) and `qvalue`; nodes have `type` and `module`.
+    network_ : object
+        The same as frozen arrays, which `modularity_test` reads.
     modules_ : list of lists of feature names
         Largest first, each from its strongest member. A feature with no edge is a
         module alone.
@@ -92,7 +111,7 @@ class RDNModuleFinder(TableTransformer):
         self,
         associator: BUFAMAssociator | None = None,
         *,
-        method: str = "louvain",
+        method: Literal["louvain", "girvan-newman"] = "louvain",
         min_effect: float = 0.0,
         resolution: float = 1.0,
         min_coverage: float = 0.5,
@@ -127,6 +146,7 @@ class RDNModuleFinder(TableTransformer):
             params["associator"] = BUFAMAssociator()
         return super().set_params(**params)
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Test all pairs, and find the modules.
 
@@ -140,7 +160,6 @@ class RDNModuleFinder(TableTransformer):
         -------
         self : RDNModuleFinder
         """
-        check_option("method", self.method, ["louvain", "girvan-newman"])
         check_number("min_effect", self.min_effect, 0, 1)
         check_number("resolution", self.resolution, 0, strict=True)
         table, seed = (
@@ -148,8 +167,8 @@ class RDNModuleFinder(TableTransformer):
             draw_seed(self.random_state),
         )
         self.associator_ = self._fit_associator(table.whole, seed)
-        self.__dict__.pop("graph_", None)
-        variables = self.associator_._variables
+        result = self.associator_.result_
+        variables = result.variables
         types, kinds = variables.types, variables.kinds
         self._scored = ~np.isin(kinds, [Kind.identifier, Kind.survival])
         if not self._scored.any():
@@ -160,16 +179,14 @@ class RDNModuleFinder(TableTransformer):
         found = self.associator_.associations_
         effect, qvalue = found["effect"].to_numpy(), found["qvalue"].to_numpy()
         kept = (qvalue <= self.associator_.alpha) & (np.abs(effect) >= self.min_effect)
-        a, b = (side[kept].astype(np.intp) for side in self.associator_._pairs)
-        self._edges = Edges(len(types), a, b, np.abs(effect[kept]))
-        unsigned = (kinds[a] == Kind.nominal) | (kinds[b] == Kind.nominal)
-        self._signs = np.where(unsigned, 0, np.sign(effect[kept])).astype(np.int8)
-        self._qvalues = qvalue[kept]
+        a, b = (side[kept].astype(np.intp) for side in (result.a, result.b))
+        edges = Edges(len(types), a, b, np.abs(effect[kept]))
+        edge_signs = (np.sign(effect[kept]) * result.signed[kept]).astype(np.int8)
         labels = find_communities(
-            self._edges, self.method, self.resolution, seed, self.verbose
+            edges, self.method, self.resolution, seed, self.verbose
         )
-        self.modularity_ = modularity(self._edges, labels, self.resolution)
-        modules, signs = self._arrange(labels, kinds)
+        self.modularity_ = modularity(edges, labels, self.resolution)
+        modules, signs = _arrange(edges, edge_signs, labels, kinds)
 
         values, cohorts = variables.encode(table.features), self._cohorts(table)
         nominal = {
@@ -188,12 +205,15 @@ class RDNModuleFinder(TableTransformer):
         names = variables.names.to_numpy(dtype=object)
         self.modules_ = [names[members].tolist() for members in modules]
         self.pivots_ = [members[0] for members in self.modules_]
-        self._labels = np.full(len(types), -1)
+        labels = np.full(len(types), -1)
         for label, members in enumerate(modules):
-            self._labels[members] = label
+            labels[members] = label
+        self.network_ = AssociationNetwork(
+            variables, edges, edge_signs, qvalue[kept], labels
+        )
         columns, made = variables.sources(self._features)
         self.labels_ = np.full(self.n_features_in_, -1)
-        self.labels_[columns] = self._labels[made]
+        self.labels_[columns] = labels[made]
         self._names_out = pd.Index([f"module_{i}" for i in scored])
         return self
 
@@ -222,11 +242,11 @@ class RDNModuleFinder(TableTransformer):
                 f"associator must be a BUFAMAssociator; got {associator!r}."
             )
         check_is_fitted(associator)
-        if associator._variables.target is not None:
+        if associator.result_.variables.target is not None:
             raise ValueError(
                 "The frozen associator was fitted with y. Fit it on X alone."
             )
-        differing = associator._features.symmetric_difference(
+        differing = associator.schema_.features.symmetric_difference(
             self._features, sort=False
         )
         if len(differing):
@@ -236,52 +256,13 @@ class RDNModuleFinder(TableTransformer):
             )
         return associator
 
-    def _arrange(self, labels: Array, kinds: Array) -> tuple[list[Array], Array]:
-        """Modules by size, members by strength, and the members' signs."""
-        inside = self._edges.within(labels)
-        edges = self._edges.subset(inside)
-        strengths = edges.strengths()
-        order = np.lexsort((-strengths, labels))
-        modules = np.split(order, np.bincount(labels).cumsum()[:-1])
-        anchors = np.array([m[np.argmax(kinds[m] != Kind.nominal)] for m in modules])
-        effects = edges.adjacency(edges.weights * self._signs[inside])
-        signs = align_signs(effects, labels, anchors)
-        modules = [m for m in modules if kinds[m[0]] != Kind.identifier]
-        modules.sort(key=lambda m: (-len(m), -strengths[m].sum(), m[0]))
-        return modules, signs
-
-    @cached_property
+    @property
     def graph_(self) -> "nx.Graph":
         """The network. It is built on first use, which takes longer than `fit`."""
-        import networkx as nx
-
         check_is_fitted(self)
-        graph, names = (
-            nx.Graph(),
-            self.associator_._variables.names.to_numpy(dtype=object),
-        )
-        graph.add_nodes_from(
-            (name, {"type": self.associator_.feature_types_[name], "module": label})
-            for name, label in zip(names, self._labels.tolist(), strict=True)
-            if label >= 0
-        )
-        edges = self._edges
-        columns = (
-            names[edges.a],
-            names[edges.b],
-            edges.weights,
-            self._signs,
-            self._qvalues,
-        )
-        graph.add_edges_from(
-            (a, b, {"weight": weight, "sign": sign, "qvalue": qvalue})
-            for a, b, weight, sign, qvalue in zip(
-                *(c.tolist() for c in columns), strict=True
-            )
-        )
-        return graph
+        return self.network_.graph
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Score each sample on each module.
 
         Parameters
@@ -295,7 +276,7 @@ class RDNModuleFinder(TableTransformer):
             alone has no column.
         """
         check_is_fitted(self)
-        used, variables = self._scored, self.associator_._variables
+        used, variables = self._scored, self.network_.variables
         table = self._read(X, variables.names[used])
         types = [variables.types[i] for i in np.flatnonzero(used)]
         values = np.full((len(table.features), len(used)), np.nan)
@@ -325,7 +306,7 @@ class RDNModuleFinder(TableTransformer):
             nominal feature lies on it) and `strength` (that product).
         """
         check_is_fitted(self)
-        index = self.associator_._variables.names
+        index = self.network_.variables.names
         names, through = (
             index.to_numpy(dtype=object),
             np.full(len(index), through_pivots is False),
@@ -337,9 +318,11 @@ class RDNModuleFinder(TableTransformer):
         )
         through[[locate(index, name, "through_pivots") for name in pivots]] = True
         rows = []
-        for nodes in strongest_paths(
-            self._edges, self._observed, self.associator_._min_samples, through
-        ):
+        edges, least = (
+            self.network_.edges,
+            self.associator_.result_.procedure.min_samples,
+        )
+        for nodes in strongest_paths(edges, self._observed, least, through):
             path = names[nodes].tolist()
             steps = [self.graph_.edges[step] for step in pairwise(path)]
             sign, strength = (

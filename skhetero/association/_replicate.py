@@ -85,7 +85,7 @@ def replicate(
     retest = Retest.of(associator, X_new, y)
     associator = retest.associator
     ids = retest.whole.index
-    seen = ids[np.flatnonzero(np.isin(hash_ids(ids), associator._sample_ids))]
+    seen = ids[np.flatnonzero(np.isin(hash_ids(ids), associator.result_.sample_ids))]
     if len(seen):
         warn(
             f"{len(seen)} sample(s) of X_new took part in discovery, going by their ids: "
@@ -112,7 +112,7 @@ def replicate(
         testable=testable,
     )
     agrees = (pairs["effect"] * pairs["effect_new"] > 0).astype("boolean")
-    pairs["same_sign"] = agrees.where(testable & retest.signed())
+    pairs["same_sign"] = agrees.where(testable & associator.result_.signed)
     significant = pairs["qvalue_new"] <= alpha
     pairs["replicated"] = (pairs["same_sign"].fillna(True) & significant).where(
         testable

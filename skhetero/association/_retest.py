@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from .._core.cohorts import Cohorts, find_cohorts
-from .._core.kinds import Kind
 from .._core.names import describe_absent
 from .._core.steps import find_step, unwrap
 from .._core.typing import Array, TableLike
@@ -35,11 +34,12 @@ class Retest:
             associator, min_effect = finder.associator_, finder.min_effect
         else:
             (associator, X), min_effect = find_step(estimator, BUFAMAssociator, X), 0.0
-        whole, variables = associator._as_fitted(X), associator._variables
-        found = associator._features.isin(whole.columns)
+        schema, variables = associator.schema_, associator.result_.variables
+        whole = schema.match(X)
+        found = schema.features.isin(whole.columns)
         if found.sum() < (2 if variables.target is None else 1):
             raise ValueError(
-                f"{describe_absent(associator._features, found, whole.columns)} No pair "
+                f"{describe_absent(schema.features, found, whole.columns)} No pair "
                 "can be tested. Rename its columns as in fit."
             )
         if variables.target is not None and y is None:
@@ -57,21 +57,12 @@ class Retest:
 
     def cohorts(self, cohort: Hashable) -> Cohorts:
         """The table's cohorts. One that lacks the cohort column is a single cohort."""
-        return find_cohorts(self.whole, cohort, self.associator._cohort_columns)
+        return find_cohorts(self.whole, cohort, self.associator.schema_.cohort_columns)
 
     def test(self, cohorts: list[Array]) -> Array:
         """A result for each row of `associations_`, from the given cohorts' rows."""
-        associator = self.associator
-        a, b = associator._pairs
+        result, n_jobs = self.associator.result_, self.associator.n_jobs
         if np.isnan(self.covariates[np.concatenate(cohorts)]).any(axis=1).all():
-            return untested(len(a))
-        tester = associator._tester(self.values, self.covariates, cohorts)
-        return retest_pairs(
-            tester, a, b, associator._variables.target, associator.n_jobs
-        )
-
-    def signed(self) -> Array:
-        """Which rows of `associations_` have a direction."""
-        variables, (a, b) = self.associator._variables, self.associator._pairs
-        nominal = variables.kinds == Kind.nominal
-        return ~(nominal[a] | nominal[b])
+            return untested(len(result.a))
+        tester = result.procedure.tester(self.values, self.covariates, cohorts, n_jobs)
+        return retest_pairs(tester, result.a, result.b, result.variables.target, n_jobs)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import examples, warn
-from .._core.estimator import Table
 from .._core.feature_types import (
     FeatureType,
+    check_covariate_types,
     encode,
     infer_types,
     target_type,
@@ -18,12 +18,13 @@ from .._core.feature_types import (
 )
 from .._core.kinds import Kind
 from .._core.names import as_list, locate
+from .._core.schema import Table
 from .._core.survival import read_survival
 from .._core.targets import read_survival_target, read_target
 from .._core.typing import Array
 from .._stats.risk_sets import pack_survival
 
-_SURVIVAL = FeatureType(Kind.survival, (), "set by survival")
+_SURVIVAL = FeatureType(Kind.survival, (), "set by survival", declared=True)
 
 
 def _feature_names(table: Table, keys: Any, parameter: str) -> list[Hashable]:
@@ -84,12 +85,8 @@ class TestedVariables:
                 "already. Choose another."
             )
         covariate_types = {name: types[columns.get_loc(name)] for name in adjusted}
-        for name, feature in covariate_types.items():
-            if feature.kind == Kind.identifier:
-                raise ValueError(
-                    f"covariates names {name!r}, which looks like an identifier or free "
-                    f"text ({feature.reason}). Clean it, or set it in feature_types."
-                )
+        mend = "set it in feature_types"
+        check_covariate_types(covariate_types, covariate_types.values(), mend)
         types = [t for t, kept in zip(types, is_plain, strict=True) if kept]
         warn_of_identifiers(plain, types)
         names = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.checks import check_number, check_option, examples, warn
+from .._core.checks import check_number, examples, warn
 from .._core.cohorts import COHORT_LEVEL, cohort_level
-from .._core.estimator import Table, TableEstimator
+from .._core.estimator import TableEstimator
 from .._core.feature_types import Distinct, encode, infer_types, warn_of_identifiers
 from .._core.kinds import Kind
 from .._core.names import as_list
 from .._core.parallel import draw_seed, map_chunks
+from .._core.schema import Table
 from .._core.typing import Array, Seed, TableLike
 from ._data import Data
 from ._edges import edge_table, named_graphs
@@ -81,6 +82,7 @@ SHARED_DOC = """Parameters
         that of the completed data.
     categories_ : dict
         The levels of each discrete node. Those of a binned column are intervals.
+    tiers_ : list of lists of names
     cohorts_ : ndarray
     n_iter_ : int
     n_features_in_ : int
@@ -93,8 +95,8 @@ class BaseNetwork(TableEstimator):
     def __init__(
         self,
         *,
-        criterion: str = "bic",
-        search: str | None = "order",
+        criterion: Literal["bic", "bdeu"] = "bic",
+        search: Literal["order", "tabu", "hill-climb"] | None = "order",
         max_parents: int | None = None,
         tiers: Any = None,
         required_edges: Any = None,
@@ -102,9 +104,9 @@ class BaseNetwork(TableEstimator):
         feature_types: Mapping[Any, Any] | None = None,
         cohort: Hashable = "auto",
         n_bootstraps: int = 0,
-        edge_penalty: float | str = "auto",
+        edge_penalty: float | Literal["auto"] = "auto",
         equivalent_sample_size: float = 1.0,
-        n_bins: int | str = "auto",
+        n_bins: int | Literal["auto"] = "auto",
         max_iter: int = 30,
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
@@ -129,18 +131,12 @@ class BaseNetwork(TableEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_network")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
 
     def _read_training(self, X: TableLike, min_samples: int = 2) -> Table:
-        self.__dict__.pop("_network", None)
-        check_option("criterion", self.criterion, ["bic", "bdeu"])
-        check_option("search", self.search, ["order", "tabu", "hill-climb", None])
         check_number("max_parents", self.max_parents, 0, integer=True, also=[None])
         check_number("n_bootstraps", self.n_bootstraps, 0, integer=True)
         check_number("edge_penalty", self.edge_penalty, 0, also=["auto"])
@@ -158,7 +154,7 @@ class BaseNetwork(TableEstimator):
         frame = table.features
         check_cache_fits(frame.shape[1])
         seen: dict[Any, Distinct] = {}
-        types = infer_types(frame, self.feature_types, self._columns, seen)
+        types = infer_types(frame, self.feature_types, self.schema_.columns, seen)
         warn_of_identifiers(frame.columns, types)
         types = count_whole_numbers_as_levels(frame, types)
         used = [j for j, own in enumerate(types) if own.kind != Kind.identifier]
@@ -192,10 +188,10 @@ class BaseNetwork(TableEstimator):
             values[~variables.varies] = 0
         self._cohort_node = len(names) - 1 if several else -1
         level = cohort_level(table.whole, self.cohort)
-        aliases = [COHORT_LEVEL, *self._cohort_columns, *as_list(level)]
-        self._finder = NodeFinder(names, self._columns, aliases)
+        aliases = [COHORT_LEVEL, *self.schema_.cohort_columns, *as_list(level)]
+        self._finder = NodeFinder(names, self.schema_.columns, aliases)
         manipulated = read_interventions(
-            interventions, table.features, names, self._by_name
+            interventions, table.features, names, self.schema_.by_name
         )
         return Data(values, manipulated, variables.n_levels, self._cohort_node)
 
@@ -204,7 +200,7 @@ class BaseNetwork(TableEstimator):
         if penalty == "auto":
             penalty = edge_penalty(variables.varies.sum(), data.values.shape[1])
         tiers = read_tiers(self.tiers, self._finder)
-        self._tiers = [variables.names[tier].tolist() for tier in tiers]
+        self.tiers_ = [variables.names[tier].tolist() for tier in tiers]
         rules = make_rules(
             self._finder,
             variables.varies,

@@ -5,6 +5,7 @@ from typing import Any, Self
 from sklearn.base import ClassifierMixin
 
 from .._core.cohorts import COHORT_LEVEL
+from .._core.estimator import learns
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
 from ._base import SHARED_DOC
@@ -31,6 +32,7 @@ class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
     True
     """
 
+    @learns
     def fit(self, X: TableLike, y: Any, *, interventions: Any = None) -> Self:
         """Learn a network over the features and the class.
 

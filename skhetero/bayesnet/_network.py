@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number
 from .._core.cohorts import COHORT_LEVEL
+from .._core.estimator import learns
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
 from ._base import SHARED_DOC
@@ -43,6 +44,7 @@ class BayesianNetwork(DensityMixin, QueriedNetwork):
     0.3
     """
 
+    @learns
     def fit(self, X: TableLike, y: Any = None, *, interventions: Any = None) -> Self:
         """Learn the graph and its parameters.
 

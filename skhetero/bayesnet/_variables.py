@@ -27,7 +27,7 @@ def count_whole_numbers_as_levels(
     numeric = [
         j
         for j, own in enumerate(types)
-        if own.kind == Kind.numeric and not own.reason.startswith("set by")
+        if own.kind == Kind.numeric and not own.declared
     ]
     if numeric:
         values = to_numbers(frame.iloc[:, numeric])

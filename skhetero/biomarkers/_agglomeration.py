@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._core.estimator import TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
 from .._core.names import numbered
-from .._core.typing import TableLike
+from .._core.typing import TableLike, TableOf, TableT
 from .._stats.moments import Moments, divide
 from ..genesets import GeneOntology
-from ._distances import Clustering, correlations
+from ._distances import Clustering, Distance, Joint, Linkage, correlations
 from ._enrichment import EnrichedClustersMixin
 from ._genes import column_genes
 
@@ -48,6 +48,7 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
     ----------
     labels_ : ndarray of shape (n_features_in_,)
     clusters_ : dict of name to list of features
+    feature_genes_ : dict of feature to tuple of genes
     distances_ : DataFrame of shape (n_features_in_, n_features_in_)
     linkage_ : ndarray of shape (n_features_in_ - 1, 4)
         The tree, in scipy's layout.
@@ -70,12 +71,12 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
         self,
         n_clusters: int = 6,
         *,
-        distance: str = "auto",
+        distance: Distance = "auto",
         ontology: GeneOntology | None = None,
         feature_genes: Any = None,
-        joint: str = "mean",
+        joint: Joint = "mean",
         ontology_weight: float = 0.5,
-        linkage: str = "ward",
+        linkage: Linkage = "ward",
         cohort: Hashable = "auto",
         min_coverage: float = 0.5,
     ) -> None:
@@ -89,6 +90,7 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
         self.cohort = cohort
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Build the tree, and cut it.
 
@@ -103,13 +105,14 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
         """
         table = self._read_training(X)
         features, cohorts = self._features, self._cohorts(table)
-        self._genes = column_genes(features, self.feature_genes)
-        clustering = Clustering.of(self, self._genes)
+        genes = column_genes(features, self.feature_genes)
+        self.feature_genes_ = dict(zip(features, genes, strict=True))
+        clustering = Clustering.of(self, genes)
         values = to_numbers(table.features).astype(np.float64)
         self._moments, self.cohorts_ = Moments.of(values), cohorts.labels
         for rows in cohorts.rows():
             values[rows] -= Moments.of(values[rows]).mean
-        distances = clustering.distances(values, self._genes)
+        distances = clustering.distances(values, genes)
         self.distances_ = pd.DataFrame(distances, features, features)
         self.linkage_, self.labels_ = clustering.cut(distances)
         names = numbered("cluster", self.labels_.max() + 1)
@@ -125,7 +128,7 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
         self._names_out = names
         return self
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Average each cluster's observed features, standardised as in `fit`.
 
         A feature that runs against most of its cluster is negated first.

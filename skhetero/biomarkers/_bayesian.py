@@ -1,16 +1,19 @@
 """Bayesian integration of given groups of features."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from .._core.checks import check_option
-from .._core.estimator import Table
+from .._core.estimator import learns
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, one_blas_thread
+from .._core.schema import Table
 from .._core.typing import Array, Seed, TableLike
 from .._core.views import find_views
+from ._candidates import ModelName
+from ._choice import Scoring
 from ._integration import BaseIntegration, Plan, held_out_evidence
 from ._planning import informative_presence
 from ._samples import Samples
@@ -85,13 +88,13 @@ class BayesianIntegrationClassifier(BaseIntegration):
 
     def __init__(
         self,
-        feature_groups: Mapping[Any, Any] | str | None = "auto",
+        feature_groups: Mapping[Any, Any] | Literal["auto"] | None = "auto",
         *,
-        models: Sequence[str] | None = None,
+        models: Sequence[ModelName] | None = None,
         select_groups: bool = True,
         cautious: bool = False,
         presence: bool = False,
-        scoring: str = "roc_auc",
+        scoring: Scoring = "roc_auc",
         priors: Any = None,
         cohort: Hashable = "auto",
         cv: Any = 5,
@@ -120,6 +123,7 @@ class BayesianIntegrationClassifier(BaseIntegration):
         except ValueError as error:
             raise ValueError(str(error).replace("views", "feature_groups")) from None
 
+    @learns
     def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
         """Choose the models and the groups, and refit them on all samples.
 

@@ -6,6 +6,7 @@ scikit-learn's versions would cost more than the arithmetic.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import optimize, special
@@ -16,6 +17,8 @@ from ._fuzzy import FuzzyNeighbours
 
 # Takes samples, and gives their posteriors.
 Model = Callable[[Array], Array]
+
+ModelName = Literal["naive_bayes", "logistic", "lda", "fuzzy_knn"]
 
 LOGISTIC_C = 0.1
 # Presence that follows the class exactly has no spread within classes.

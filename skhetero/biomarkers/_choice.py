@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 from scipy.stats import rankdata
@@ -9,7 +10,7 @@ from scipy.stats import rankdata
 from .._core.parallel import slices
 from .._core.typing import Array
 
-SCORINGS = ("roc_auc", "balanced_accuracy", "accuracy")
+Scoring = Literal["roc_auc", "balanced_accuracy", "accuracy"]
 MAX_EXHAUSTIVE = 12
 _JACKKNIFE_BLOCKS = 30
 _CHUNK_VALUES = 2**21

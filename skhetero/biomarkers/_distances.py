@@ -1,18 +1,22 @@
 """Distances between features, by expression and by function, and their tree."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy import special
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from .._core.checks import check_memory, check_number, check_option
+from .._core.checks import check_memory, check_number
 from .._core.typing import Array
 from .._stats.moments import Moments, divide
 from ..genesets import GeneOntology
 from ._genes import Genes, check_ontology, functional_distances
+
+Distance = Literal["auto", "expression", "ontology", "joint"]
+Joint = Literal["mean", "logistic"]
+Linkage = Literal["ward", "average", "complete"]
 
 _LEAST_SHARED = 4
 
@@ -56,10 +60,7 @@ class Clustering:
         """Check an estimator's parameters."""
         distance, ontology = estimator.distance, estimator.ontology
         check_number("n_clusters", estimator.n_clusters, 1, integer=True)
-        check_option("distance", distance, ["auto", "expression", "ontology", "joint"])
-        check_option("joint", estimator.joint, ["mean", "logistic"])
         check_number("ontology_weight", estimator.ontology_weight, 0, 1)
-        check_option("linkage", estimator.linkage, ["ward", "average", "complete"])
         check_ontology(ontology, genes)
         if distance == "auto":
             distance = "expression" if ontology is None else "joint"

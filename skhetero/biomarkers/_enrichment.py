@@ -26,7 +26,7 @@ class EnrichedClustersMixin:
     """For estimators whose `fit` leaves each column's genes and each cluster's columns."""
 
     ontology: GeneOntology | None
-    _genes: Genes
+    feature_genes_: dict[Any, tuple[Any, ...]]
     _members: Mapping[Any, Array]
 
     def enriched_terms(self, gene_sets: Any = None) -> pd.DataFrame:
@@ -46,14 +46,15 @@ class EnrichedClustersMixin:
             The table of `overrepresentation`, indexed by cluster and set.
         """
         check_is_fitted(self)
+        genes = list(self.feature_genes_.values())
         if gene_sets is None:
             if self.ontology is None:
                 raise ValueError(
                     "There is no ontology. Fit with one, or pass gene_sets."
                 )
-            gene_sets = term_sets(self.ontology, self._genes)
+            gene_sets = term_sets(self.ontology, genes)
         tables = {
-            name: enrichment(own, self._genes, gene_sets)
+            name: enrichment(own, genes, gene_sets)
             for name, own in self._members.items()
         }
         table = pd.concat(tables, names=["cluster"])

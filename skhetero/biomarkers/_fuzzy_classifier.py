@@ -1,8 +1,9 @@
 """The fuzzy k-nearest neighbours classifier."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from .._core.checks import check_number, check_option
+from .._core.checks import check_number
+from .._core.estimator import learns
 from .._core.missing import to_numbers
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
@@ -49,7 +50,7 @@ class FuzzyKNeighborsClassifier(PosteriorClassifier):
         n_neighbors: int = 5,
         *,
         m: float = 2.0,
-        memberships: str = "soft",
+        memberships: Literal["soft", "crisp"] = "soft",
         min_coverage: float = 0.5,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -57,6 +58,7 @@ class FuzzyKNeighborsClassifier(PosteriorClassifier):
         self.memberships = memberships
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Store the samples, and work out their memberships.
 
@@ -71,7 +73,6 @@ class FuzzyKNeighborsClassifier(PosteriorClassifier):
         """
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         check_number("m", self.m, 1, strict=True)
-        check_option("memberships", self.memberships, ["soft", "crisp"])
         values = to_numbers(self._read_training(X).features)
         self.classes_, codes = read_classes(y, len(values))
         self._model = FuzzyNeighbours.fit(

@@ -13,14 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples
 from .._core.cohorts import check_classes_meet
-from .._core.estimator import Table
 from .._core.folds import Folds, make_folds
 from .._core.missing import to_numbers
 from .._core.names import as_list
+from .._core.schema import Table
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
 from ._candidates import CANDIDATES
-from ._choice import SCORINGS, GroupChoice, Judge, choose
+from ._choice import GroupChoice, Judge, choose
 from ._classifier import PosteriorClassifier
 from ._group_model import GroupModel, Queries
 from ._references import References
@@ -92,7 +92,6 @@ class BaseIntegration(PosteriorClassifier):
     ) -> Samples:
         for name in ("select_groups", "cautious"):
             check_option(name, getattr(self, name), [True, False])
-        check_option("scoring", self.scoring, SCORINGS)
         self.classes_, codes = read_classes(y, len(values))
         cohorts = self._cohorts(table)
         check_classes_meet(codes, cohorts)

@@ -11,11 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.abundances import read_abundances
 from .._core.checks import check_number, examples, warn
+from .._core.estimator import learns
 from .._core.names import as_list, locate
 from .._core.parallel import map_chunks, one_blas_thread
+from .._core.schema import Schema
 from .._core.typing import Array, Seed, TableLike
 from ..genesets import GeneOntology
-from ._distances import Clustering
+from ._candidates import ModelName
+from ._choice import Scoring
+from ._distances import Clustering, Distance, Joint, Linkage
 from ._enrichment import EnrichedClustersMixin, term_sets
 from ._expert import read_expert_groups
 from ._genes import GeneIndex, as_mapping, column_genes
@@ -124,6 +128,7 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
     subset_results_ : DataFrame
         The subsets of clusters that were tried, best first. The best of many scores
         is hopeful, so judge the classifier by an outer cross-validation.
+    feature_genes_ : dict of protein to tuple of genes
     feature_results_ : DataFrame
         For each protein: its `genes`, `level_pvalue`, `presence_pvalue` and `qvalue`.
     linkage_ : ndarray or None
@@ -153,22 +158,22 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         self,
         *,
         n_clusters: int = 6,
-        distance: str = "auto",
+        distance: Distance = "auto",
         ontology: GeneOntology | None = None,
         feature_genes: Any = None,
-        joint: str = "mean",
+        joint: Joint = "mean",
         ontology_weight: float = 0.5,
-        linkage: str = "ward",
+        linkage: Linkage = "ward",
         expert_groups: Any = None,
         top_k: int | None = None,
         max_features: int | None = None,
         references: Any = "auto",
         alpha: float = 0.05,
         covariates: Sequence[Hashable] | None = None,
-        models: Sequence[str] | None = None,
+        models: Sequence[ModelName] | None = None,
         select_groups: bool = True,
         cautious: bool = True,
-        scoring: str = "roc_auc",
+        scoring: Scoring = "roc_auc",
         priors: Any = None,
         cohort: Hashable = "auto",
         cv: Any = 5,
@@ -240,6 +245,7 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
             )
         return [option]
 
+    @learns
     def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
         """Find the panel, and fit its models.
 
@@ -289,7 +295,8 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
     def _describe(
         self, proteins: pd.Index, planner: Planner, screen: Screen, plan: Plan
     ) -> None:
-        self._genes, self._members = planner.genes, dict(plan.groups)
+        self.feature_genes_ = dict(zip(proteins, planner.genes, strict=True))
+        self._members = dict(plan.groups)
         self.references_ = proteins[plan.references].tolist()
         results = {
             "genes": [";".join(map(str, own)) for own in planner.genes],
@@ -346,10 +353,10 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         new = clone(self).set_params(
             **fixed | {"covariates": None, "feature_genes": feature_genes} | params
         )
-        new._read_training(X)
-        columns = new._features.drop(as_list(new.covariates), errors="ignore")
+        schema, _ = Schema.learn(type(self).__name__, X, new.cohort)
+        columns = schema.features.drop(as_list(new.covariates), errors="ignore")
         index = GeneIndex(columns, column_genes(columns, feature_genes))
-        genes = dict(zip(self.feature_results_.index, self._genes, strict=True))
+        genes = self.feature_genes_
 
         def counterparts(protein: Hashable) -> list[Hashable]:
             by_gene = [name for g in genes[protein] for name in renamed.get(g, [g])]

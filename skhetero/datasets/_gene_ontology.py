@@ -5,6 +5,7 @@ from functools import cache
 import pandas as pd
 
 from ..genesets import GeneOntology
+from ..genesets._ontology import ontology_of
 from ..genesets._ontology_arrays import from_tables
 from ._bundled import _DATA
 
@@ -48,4 +49,4 @@ def load_gene_ontology() -> GeneOntology:
         pairs("genes", ["term", "gene"]),
         _RELEASE,
     )
-    return GeneOntology._from_arrays(arrays)
+    return ontology_of(arrays)

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from .._core.abundances import read_abundances
 from .._core.checks import check_option
 from .._core.cohorts import check_classes_meet
-from .._core.estimator import TableSelector
+from .._core.estimator import TableSelector, learns
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
 from .._stats.abundance import compare_classes, strength
@@ -84,6 +84,7 @@ class AbundanceSelector(TableSelector):
         self.cohort = cohort
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Test every protein.
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from .._core.estimator import TableSelector
+from .._core.estimator import TableSelector, learns
 from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
@@ -102,6 +102,7 @@ class RankSumSelector(TableSelector):
         self.min_coverage = min_coverage
         self.n_jobs = n_jobs
 
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Test every feature.
 

@@ -1,15 +1,15 @@
 """Selection by differences in spread."""
 
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 from sklearn.utils import Tags
 
-from .._core.checks import check_option, warn
-from .._core.estimator import TableSelector
+from .._core.checks import warn
+from .._core.estimator import TableSelector, learns
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
 from .._core.targets import read_classes
@@ -84,8 +84,8 @@ class VariabilitySelector(TableSelector):
         self,
         *,
         alpha: float = 0.05,
-        center: str = "median",
-        null: str = "guarded",
+        center: Literal["median", "mean"] = "median",
+        null: Literal["guarded", "moderated"] = "guarded",
         cohort: Hashable = "auto",
         min_features: int = 1,
         max_features: int | None = None,
@@ -101,6 +101,7 @@ class VariabilitySelector(TableSelector):
         self.min_coverage = min_coverage
         self.n_jobs = n_jobs
 
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Test every feature.
 
@@ -115,8 +116,6 @@ class VariabilitySelector(TableSelector):
         self : VariabilitySelector
         """
         self._check_selection()
-        check_option("center", self.center, ("median", "mean"))
-        check_option("null", self.null, ("guarded", "moderated"))
         table = self._read_training(X)
         frame, cohorts = table.features, self._cohorts(table)
         classes, codes = read_classes(y, len(frame))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, NoReturn, Self
+from typing import Any, Literal, NoReturn, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .._core.typing import Array
 from . import _semantic
 from ._ontology_arrays import Annotations, OntologyArrays, ancestors_of, from_graph
 
-_METHODS = ("lin", "resnik", "xoa")
+Similarity = Literal["lin", "resnik", "xoa"]
 
 
 class GeneOntology:
@@ -52,12 +52,6 @@ class GeneOntology:
 
     def __init__(self, graph: Any, annotations: Annotations) -> None:
         self.__dict__["_arrays"] = from_graph(graph, annotations)
-
-    @classmethod
-    def _from_arrays(cls, arrays: OntologyArrays) -> Self:
-        ontology = cls.__new__(cls)
-        ontology.__dict__["_arrays"] = arrays
-        return ontology
 
     def __setattr__(self, name: str, value: Any) -> NoReturn:
         raise AttributeError("A GeneOntology cannot be changed. Make a new one.")
@@ -153,7 +147,11 @@ class GeneOntology:
         return {self._labels[t]: symbols[_row(members, t)].tolist() for t in chosen}
 
     def term_similarity(
-        self, terms: Iterable[str], *, method: str = "lin", n_jobs: int | None = None
+        self,
+        terms: Iterable[str],
+        *,
+        method: Similarity = "lin",
+        n_jobs: int | None = None,
     ) -> pd.DataFrame:
         """The similarity of each pair of terms.
 
@@ -173,7 +171,7 @@ class GeneOntology:
         similarity : DataFrame of shape (n_terms, n_terms)
             Labelled as given, with NaN for terms that have no genes.
         """
-        check_option("method", method, _METHODS)
+        check_option("method", method, get_args(Similarity))
         labels = as_list(terms)
         positions = np.array([self._position(term) for term in labels], np.int64)
         known = ~np.isnan(self._information[positions])
@@ -184,7 +182,11 @@ class GeneOntology:
         return _labelled(values, inverse, known, pd.Index(labels, name="term"))
 
     def gene_similarity(
-        self, genes: Iterable[str], *, method: str = "lin", n_jobs: int | None = None
+        self,
+        genes: Iterable[str],
+        *,
+        method: Similarity = "lin",
+        n_jobs: int | None = None,
     ) -> pd.DataFrame:
         """The similarity of each pair of genes, by best-match average.
 
@@ -206,7 +208,7 @@ class GeneOntology:
             Symmetric, with NaN in the row and column of an unannotated gene. With
             "lin" and "xoa", one minus it is a dissimilarity in [0, 1].
         """
-        check_option("method", method, _METHODS)
+        check_option("method", method, get_args(Similarity))
         labels = as_list(genes)
         positions = self._find_genes(labels)
         known = positions >= 0
@@ -328,3 +330,10 @@ def _labelled(
     for position, row in zip(positions, rows, strict=True):
         out[position, positions] = values[row, rows]
     return pd.DataFrame(out, labels, labels, copy=False)
+
+
+def ontology_of(arrays: OntologyArrays) -> GeneOntology:
+    """The ontology of ready arrays, which skips building a graph."""
+    ontology = GeneOntology.__new__(GeneOntology)
+    vars(ontology)["_arrays"] = arrays
+    return ontology

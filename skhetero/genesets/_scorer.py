@@ -1,16 +1,16 @@
 """A score for each gene set from the ranks within one sample."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from .._core.checks import check_memory, check_number, check_option
-from .._core.estimator import TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.typing import Array, TableLike
+from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.ranks import CHUNK_VALUES, rank_rows
 from ._membership import GeneSets, Membership
 
@@ -102,7 +102,7 @@ class GeneSetScorer(TableTransformer):
         self,
         gene_sets: GeneSets,
         *,
-        method: str = "singscore",
+        method: Literal["singscore", "ssgsea"] = "singscore",
         min_size: int = 5,
         min_coverage: float = 0.3,
         weight: float = 0.25,
@@ -132,7 +132,7 @@ class GeneSetScorer(TableTransformer):
         self._fit(X, wants_scores=False)
         return self
 
-    def fit_transform(self, X: TableLike, y: Any = None) -> TableLike:
+    def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT:
         """Fit and score, ranking once.
 
         Parameters
@@ -146,7 +146,7 @@ class GeneSetScorer(TableTransformer):
         """
         return self._output(self._fit(X, wants_scores=True) / self.scale_, X)
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Score each sample on each set.
 
         Parameters
@@ -161,8 +161,8 @@ class GeneSetScorer(TableTransformer):
         values = to_numbers(self._read(X).features)
         return self._output(self._score(values) / self.scale_, X)
 
+    @learns
     def _fit(self, X: TableLike, wants_scores: bool) -> Array:
-        check_option("method", self.method, ["singscore", "ssgsea"])
         check_option("scale", self.scale, [True, False])
         check_number("weight", self.weight, 0, 10)
         values = to_numbers(self._read_training(X).features)

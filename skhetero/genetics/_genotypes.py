@@ -12,6 +12,7 @@ import pandas as pd
 from .._core.bins import cut_points, intervals
 from .._core.checks import examples, warn
 from .._core.feature_types import infer_type
+from .._core.kinds import Kind
 from .._core.levels import level_key
 from .._core.missing import as_number, distinct_values, holds_numbers, to_numbers
 from .._core.parallel import slices
@@ -92,7 +93,7 @@ def _learn_text(column: pd.Series) -> Coding | None:
         own = infer_type(column, (codes, values))
         numbers = dict.fromkeys(map(level_key, own.unassessed), GAP)
         numbers |= {level_key(level): k for k, level in enumerate(own.levels)}
-        coding = Coding(own.levels, own.kind.name != "nominal", None, numbers)
+        coding = Coding(own.levels, own.kind != Kind.nominal, None, numbers)
     if not 0 < len(coding.levels) <= MAX_LEVELS:
         words_first = sorted(values, key=lambda value: as_number(value) is not None)
         raise ValueError(

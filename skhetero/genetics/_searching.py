@@ -1,8 +1,8 @@
-"""What the SVM and logic estimators share: a study and a ranking."""
+"""What the SVM and logic estimators share: a study, and their base class."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,10 @@ from ._genotypes import GenotypeEncoder
 from ._strata import check_contrast
 
 
-class Ranking(NamedTuple):
-    """A table of interactions, and the measure in it that a display should draw."""
-
-    table: pd.DataFrame
-    column: str
-    title: str
-    baseline: float = 0.0
-
-
 class InteractionSearch(TableEstimator):
     """An estimator that ranks interactions by what they say of the class."""
 
     classes_: Array
-
-    def _ranking(self) -> Ranking:
-        raise NotImplementedError
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

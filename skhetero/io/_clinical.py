@@ -92,7 +92,7 @@ def read_clinical(
     index_col: str | Literal[False] | None = None,
     header: int | None = None,
     sep: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
     sheet: str | int = 0,
 ) -> pd.DataFrame:
@@ -138,8 +138,6 @@ def read_clinical(
             f"index_col is {index_col!r}, but {path} has the columns {examples(grid.columns, 20)}."
         )
     values = {name: _measured(cells, path) for name, cells in grid.items()}
-    decimal = find_decimal(values, sep, decimal)
-    columns = {
-        name: _typed(cells, values[name], decimal) for name, cells in grid.items()
-    }
+    mark = find_decimal(values, sep, decimal)
+    columns = {name: _typed(cells, values[name], mark) for name, cells in grid.items()}
     return pd.DataFrame(columns, grid.index).set_axis(index)

@@ -1,11 +1,12 @@
 """Expression matrices as GEO, GenePattern, cBioPortal, R and spreadsheets save them."""
 
 from collections.abc import Sequence
+from typing import Literal, get_args
 
 import pandas as pd
 
 from .._core.checks import check_option, examples, warn
-from .._core.genes.copies import DUPLICATES, combine_copies, number_copies
+from .._core.genes.copies import Duplicates, combine_copies, number_copies
 from .._core.names import as_list
 from ._cells import check_marks, open_lines
 from ._faults import check_samples, repeated, warn_of_dates
@@ -33,13 +34,13 @@ def _treat_duplicates(table: pd.DataFrame, how: str, path: FilePath) -> pd.DataF
 def read_expression(
     path: FilePath,
     *,
-    genes: str | None = None,
+    genes: Literal["rows", "columns"] | None = None,
     index_col: str | None = None,
     ignore: str | Sequence[str] | None = None,
-    duplicates: str = "keep",
+    duplicates: Duplicates = "keep",
     header: int | None = None,
     sep: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
     sheet: str | int = 0,
 ) -> pd.DataFrame:
@@ -89,7 +90,7 @@ def read_expression(
     008  4.25    NaN
     """
     check_option("genes", genes, [None, "rows", "columns"])
-    check_option("duplicates", duplicates, DUPLICATES)
+    check_option("duplicates", duplicates, get_args(Duplicates))
     check_marks(sep, decimal)
     with open_lines(path, encoding, sheet, "read_expression") as file:
         layout, lines = read_layout(file, path, sep, header, index_col, as_list(ignore))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from typing import Literal
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ _N_REQUIRED = 15
 def read_gaf(
     path: FilePath,
     *,
-    gene_names: str = "symbol",
+    gene_names: Literal["symbol", "id"] = "symbol",
     aspect: str | Collection[str] | None = None,
     evidence: str | Collection[str] | None = None,
     exclude_evidence: str | Collection[str] | None = "ND",

@@ -1,6 +1,7 @@
 """Whether a matrix has its genes in rows or in columns."""
 
 import re
+from typing import Literal
 
 from .._core.checks import examples
 from .._core.genes.names import match_gene
@@ -56,7 +57,9 @@ def _mean_evidence(names: list[str]) -> float:
     return sum(map(_gene_evidence, tried)) / max(len(tried), 1)
 
 
-def find_genes(corner: str, rows: list[str], columns: list[str], path: FilePath) -> str:
+def find_genes(
+    corner: str, rows: list[str], columns: list[str], path: FilePath
+) -> Literal["rows", "columns"]:
     """Where the genes are, "rows" or "columns". The shape is no evidence."""
     word = heading_key(corner)
     said = (word in GENE_WORDS) - bool(SAMPLE_WORD.fullmatch(word))

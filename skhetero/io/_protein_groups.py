@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,7 @@ def read_protein_groups(
     index_col: str | None = None,
     ignore: str | Sequence[str] | None = None,
     sep: str | None = None,
-    decimal: str | None = None,
+    decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8",
     sheet: str | int = 0,
 ) -> Any:

@@ -22,14 +22,16 @@ from .._core.typing import Array, Seed, TableLike
 from .._stats.pairs.scores import code_features
 from .._stats.pairs.tiles import RESULT, Tester
 from .._stats.pvalues import qvalues, z_to_pvalue
+from .._stats.ranks import anchored_ranks
 from ..preprocessing import HousekeepingRankNormalizer
 from ._frozen_pca import FrozenPCALandscape
+from ._placing import place_table, reference_patients
 
 
 def _placed(estimator: Any, X: TableLike) -> Array:
     """Coordinates, without the warning about samples that lie far off."""
     landscape, X = find_step(estimator, FrozenPCALandscape, X)
-    return landscape._place_table(X)[0].coordinates
+    return place_table(landscape, X)[0].coordinates
 
 
 def _neighborhoods(coordinates: Array, n_neighbors: int) -> Any:
@@ -153,8 +155,13 @@ def housekeeping_robustness(
     check_number("min_share", min_share, 0, 1, strict=True)
     normalizer, X = find_step(pipeline, HousekeepingRankNormalizer, X)
     landscape, _ = find_step(pipeline, FrozenPCALandscape)
-    values = to_numbers(normalizer._read(X, normalizer._names_out).features)
-    anchors = normalizer._anchors[~np.isnan(values[:, normalizer._anchors]).all(axis=0)]
+    genes, least = (
+        pd.Index(normalizer.genes_, tupleize_cols=False),
+        normalizer.min_coverage,
+    )
+    values = to_numbers(normalizer.schema_.read(X, genes, least).features)
+    measured = ~np.isnan(values).all(axis=0)
+    anchors = np.flatnonzero(genes.isin(normalizer.housekeeping_) & measured)
     if not len(anchors):
         raise ValueError("X has none of the housekeeping genes.")
     used = np.flatnonzero(~np.isnan(landscape.mean_))
@@ -162,10 +169,9 @@ def housekeeping_robustness(
     def without(lost: Array) -> tuple[Array, Array]:
         thinned = values.copy()
         thinned[:, lost] = np.nan
-        normalised = normalizer._normalize(thinned)
-        return normalised, landscape._model.place(normalised[:, used]).coordinates[
-            :, :2
-        ]
+        normalised = anchored_ranks(thinned, anchors, least)
+        placement = landscape.model_.place(normalised[:, used])
+        return normalised, placement.coordinates[:, :2]
 
     full, position = without(anchors[:0])
     rng, rows = np.random.default_rng(draw_seed(random_state)), []
@@ -231,7 +237,11 @@ def component_associations(
         (unsigned for a nominal column), `z`, `pvalue` and `qvalue`.
     """
     landscape, X = find_step(landscape, FrozenPCALandscape, X)
-    placed = landscape._reference() if X is None else to_pandas(landscape.transform(X))
+    placed = (
+        reference_patients(landscape)
+        if X is None
+        else to_pandas(landscape.transform(X))
+    )
     clinical = to_pandas(pd.DataFrame(clinical), what="clinical")
     if clinical.index.nlevels > placed.index.nlevels:
         clinical = clinical.reset_index(clinical.index.names[:-1])
@@ -254,7 +264,7 @@ def component_associations(
     return pd.DataFrame(
         {
             "column": names.take(results["a"]),
-            "component": landscape._names_out.take(results["b"]),
+            "component": landscape.get_feature_names_out()[results["b"]],
             **{key: results[key] for key in ("n", "effect", "z")},
             "pvalue": pvalues,
             "qvalue": qvalues(pvalues),

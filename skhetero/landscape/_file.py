@@ -11,18 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from .._core.estimator import TableEstimator
 from .._core.steps import unwrap
 from .._core.typing import Array
 from ..preprocessing import HousekeepingRankNormalizer
 from ._frozen_pca import FrozenPCALandscape
-from ._model import Model
+from ._placing import reference_patients
 
 FORMAT = "skhetero landscape"
 VERSION = 1
-_MODEL_ARRAYS = ("mean", "weights", "axes", "variances", "readout")
 
 
 def _plain(value: Any) -> Any:
@@ -39,17 +36,8 @@ def _plain(value: Any) -> Any:
     )
 
 
-def _describe(name: str, step: Any, **own: Any) -> dict[str, Any]:
-    check_is_fitted(step)
-    return {
-        "name": name,
-        "parameters": step.get_params(),
-        "columns": step._columns,
-        "cohort_columns": step._cohort_columns,
-        "by_name": step._by_name,
-        "cohorts": step.cohorts_,
-        **own,
-    }
+def _describe(name: str, step: Any) -> dict[str, Any]:
+    return {"name": name, "parameters": step.get_params(), **step.get_state()}
 
 
 def save_landscape(
@@ -88,21 +76,12 @@ def save_landscape(
             "follow them, save pipeline[:2]."
         )
     header: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-    header["landscape"], model = _describe(name, landscape), landscape._model
-    header["landscape"] |= {
-        "genes": landscape._genes,
-        "noise": model.noise,
-        "platform_axis": model.has_platform_axis,
-        "variance": landscape._variance,
-        "usual_residual": landscape._usual_residual,
-    }
+    header["landscape"] = _describe(name, landscape)
+    arrays = header["landscape"].pop("arrays")
     for name, step in before:
-        header["normalizer"] = _describe(
-            name, step, genes=step.genes_, housekeeping=step.housekeeping_
-        )
-    arrays = {key: getattr(model, key) for key in _MODEL_ARRAYS}
+        header["normalizer"] = _describe(name, step)
     if include_reference:
-        reference = landscape._reference()
+        reference = reference_patients(landscape)
         ids = reference.index
         levels = [ids.get_level_values(i) for i in range(ids.nlevels)]
         header["reference"] = {"names": list(ids.names), "ids": levels}
@@ -125,46 +104,22 @@ def save_landscape(
         draft.unlink(missing_ok=True)
 
 
-def _restore(step: TableEstimator, saved: dict[str, Any], *lists: str) -> list[Array]:
-    """Give a step its parameters and columns; find the named lists among them."""
-    step.set_params(**saved["parameters"])
-    step._remember_columns(
-        pd.Index(saved["columns"]), saved["cohort_columns"], saved["by_name"]
-    )
-    positions = [step._features.get_indexer(saved[key]) for key in lists]
-    if any((own < 0).any() for own in positions):
-        raise ValueError("it lists genes that are not among its columns")
-    return positions
+def _restore(step: Any, saved: dict[str, Any]) -> tuple[str, Any]:
+    return saved["name"], step.set_params(**saved["parameters"]).set_state(saved)
 
 
 def _build(header: dict[str, Any], arrays: dict[str, Array]) -> Pipeline:
-    steps = []
+    steps, landscape = [], FrozenPCALandscape()
     if saved := header.get("normalizer"):
-        normalizer = HousekeepingRankNormalizer()
-        kept, housekeeping = _restore(normalizer, saved, "genes", "housekeeping")
-        normalizer._adopt(kept, housekeeping, np.fromiter(saved["cohorts"], object))
-        steps.append((saved["name"], normalizer))
-    landscape, saved = FrozenPCALandscape(), header["landscape"]
-    (used,) = _restore(landscape, saved, "genes")
-    parts = {key: arrays[key] for key in _MODEL_ARRAYS}
-    model = Model(
-        noise=saved["noise"], has_platform_axis=saved["platform_axis"], **parts
-    )
-    if not all(np.isfinite(part).all() for part in [*parts.values(), saved["noise"]]):
-        raise ValueError("it holds numbers that are not finite")
-    if model.axes.shape != (len(model.variances), len(used)):
-        raise ValueError("its axes do not match its genes")
-    landscape._adopt(
-        model, used, saved["variance"], np.fromiter(saved["cohorts"], object)
-    )
-    landscape._usual_residual, landscape.embedding_ = saved["usual_residual"], None
+        steps.append(_restore(HousekeepingRankNormalizer(), saved))
+    steps.append(_restore(landscape, header["landscape"] | {"arrays": arrays}))
     if reference := header.get("reference"):
         ids = pd.MultiIndex.from_arrays(reference["ids"], names=reference["names"])
         index = ids if ids.nlevels > 1 else ids.get_level_values(0)
         landscape.embedding_ = pd.DataFrame(
-            arrays["reference"], index, landscape._names_out
+            arrays["reference"], index, landscape.get_feature_names_out()
         )
-    return Pipeline([*steps, (saved["name"], landscape)])
+    return Pipeline(steps)
 
 
 def load_landscape(path: str | os.PathLike[str]) -> Pipeline:

@@ -1,24 +1,30 @@
 """The landscape estimator."""
 
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.checks import check_number, check_option, examples, warn
+from .._core.checks import check_number, check_option
 from .._core.cohorts import shared_columns
-from .._core.estimator import TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.frames import is_frame, like_input, to_pandas
 from .._core.missing import to_numbers
 from .._core.names import align, numbered
 from .._core.parallel import draw_seed
-from .._core.typing import Array, Seed, TableLike
-from ._model import Model, Placement, fit_model
+from .._core.schema import Schema
+from .._core.typing import Array, Seed, TableLike, TableOf, TableT
+from ._model import Model, fit_model
+from ._placing import (
+    checked_coordinates,
+    nearest_patients,
+    place,
+    place_table,
+    reference_patients,
+)
 
-# Another chip or sequencer stays below this; shuffled gene names are above it.
-_FAR_RESIDUAL = 7.0
+_MODEL_ARRAYS = ("mean", "weights", "axes", "variances", "readout")
 
 
 class FrozenPCALandscape(TableTransformer):
@@ -61,6 +67,12 @@ class FrozenPCALandscape(TableTransformer):
         The average of the cohorts' mean profiles; NaN for genes that are not used.
     embedding_ : DataFrame or ndarray of shape (n_samples, n_components_)
         The training samples' coordinates. None if loaded from a file without them.
+    genes_ : Index
+        The genes that are used: those that every training cohort has.
+    usual_residual_ : float
+        The training samples' median mean square residual, by which new ones are judged.
+    model_ : object
+        The frozen axes, which the diagnostics read.
     n_components_ : int
     platform_axis_ : bool
     cohorts_ : ndarray of shape (n_cohorts,)
@@ -83,7 +95,7 @@ class FrozenPCALandscape(TableTransformer):
         n_components: int = 10,
         *,
         cohort: Hashable = "auto",
-        platform_axis: bool | str = "auto",
+        platform_axis: bool | Literal["auto"] = "auto",
         min_coverage: float = 0.5,
         random_state: Seed = None,
     ) -> None:
@@ -93,6 +105,7 @@ class FrozenPCALandscape(TableTransformer):
         self.min_coverage = min_coverage
         self.random_state = random_state
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Build the landscape on the genes that all cohorts share.
 
@@ -122,10 +135,10 @@ class FrozenPCALandscape(TableTransformer):
             values, groups, self.n_components, self.platform_axis, seed
         )
         self._adopt(model, used, variance, cohorts.labels)
-        placement = self._place(values, table.whole.index)
+        placement = place(model, values, table.whole.index, self.min_coverage)
         residuals = placement.mean_square_residual
         residuals = residuals[~np.isnan(residuals)]
-        self._usual_residual = max(
+        self.usual_residual_ = max(
             float(np.median(residuals)) if len(residuals) else 0.0, model.noise
         )
         self.embedding_ = like_input(
@@ -137,7 +150,7 @@ class FrozenPCALandscape(TableTransformer):
         self, model: Model, used: Array, variance: float, cohorts: Array
     ) -> None:
         """Take on a model, fitted or loaded, of the features at positions `used`."""
-        self._model, self._genes, self._variance = model, self._features[used], variance
+        self.model_, self.genes_, self._variance = model, self._features[used], variance
         k = model.readout.shape[1]
         self.n_components_, self.cohorts_ = k, cohorts
         self.platform_axis_ = model.has_platform_axis
@@ -149,47 +162,53 @@ class FrozenPCALandscape(TableTransformer):
         self.explained_variance_ratio_ = model.variances[:k] / (variance or 1.0)
         self._names_out = numbered("component_", k)
 
-    def _reference(self) -> pd.DataFrame:
-        """The training samples' coordinates, by id."""
+    def get_state(self) -> dict[str, Any]:
+        """Get what `fit` learned, but for `embedding_`, as `save_landscape` stores it.
+
+        Returns
+        -------
+        state : dict
+            Numbers and names, and under "arrays" a dict of arrays.
+        """
         check_is_fitted(self)
-        if self.embedding_ is None:
-            raise ValueError(
-                "This landscape was saved without its reference patients. Save it with "
-                "include_reference=True."
-            )
-        return to_pandas(self.embedding_).set_axis(self._names_out, axis=1)
+        return self.schema_.get_state() | {
+            "cohorts": self.cohorts_,
+            "genes": self.genes_,
+            "noise": self.model_.noise,
+            "platform_axis": self.platform_axis_,
+            "variance": self._variance,
+            "usual_residual": self.usual_residual_,
+            "arrays": {key: getattr(self.model_, key) for key in _MODEL_ARRAYS},
+        }
 
-    def _place(self, values: Array, ids: pd.Index) -> Placement:
-        placement = self._model.place(values)
-        thin = (placement.coverage < self.min_coverage) | (placement.coverage == 0)
-        if thin.any():
-            warn(
-                f"{thin.sum()} sample(s) have less than min_coverage={self.min_coverage} "
-                f"of the landscape's genes, and come out as NaN: {examples(ids[thin])}."
-            )
-            for array in vars(placement).values():
-                array[thin] = np.nan
-        return placement
+    @learns
+    def set_state(self, state: dict[str, Any]) -> Self:
+        """Take on a state in place of a fit. `embedding_` is then None.
 
-    def _place_table(self, X: TableLike) -> tuple[Placement, pd.Index]:
-        check_is_fitted(self)
-        features = self._read(X, self._genes).features
-        return self._place(to_numbers(features), features.index), features.index
+        Parameters
+        ----------
+        state : dict
+            As `get_state` gives it.
 
-    def _coordinates(self, X: TableLike) -> Array:
-        placement, ids = self._place_table(X)
-        ratio = placement.mean_square_residual / self._usual_residual
-        far = ratio > _FAR_RESIDUAL
-        # With few genes to spare, one sample's residual is too erratic to judge.
-        if far.any() and len(self._genes) - len(self._model.axes) >= 10:
-            warn(
-                f"{far.sum()} sample(s) lie far off the landscape, with residuals up to "
-                f"{ratio[far].max():.0f} times the training ones: {examples(ids[far])}. "
-                "Check their gene names, normalisation and platform."
-            )
-        return placement.coordinates
+        Returns
+        -------
+        self : FrozenPCALandscape
+        """
+        self._set_schema(Schema.from_state(type(self).__name__, self.cohort, state))
+        used, noise = self.schema_.positions(state["genes"]), state["noise"]
+        arrays = {key: state["arrays"][key] for key in _MODEL_ARRAYS}
+        model = Model(noise=noise, has_platform_axis=state["platform_axis"], **arrays)
+        if not all(np.isfinite(part).all() for part in [*arrays.values(), noise]):
+            raise ValueError("the state holds numbers that are not finite")
+        if model.axes.shape != (len(model.variances), len(used)):
+            raise ValueError("the state's axes do not match its genes")
+        self._adopt(
+            model, used, state["variance"], np.fromiter(state["cohorts"], object)
+        )
+        self.usual_residual_, self.embedding_ = state["usual_residual"], None
+        return self
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Place samples, and warn of those that the landscape does not explain.
 
         Parameters
@@ -201,9 +220,9 @@ class FrozenPCALandscape(TableTransformer):
         coordinates : DataFrame or ndarray of shape (n_samples, n_components_)
             Posterior means given the observed genes.
         """
-        return self._output(self._coordinates(X), X)
+        return self._output(checked_coordinates(self, X), X)
 
-    def fit_transform(self, X: TableLike, y: Any = None) -> TableLike:
+    def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT:
         """Build the landscape, and return `embedding_`.
 
         Parameters
@@ -217,7 +236,7 @@ class FrozenPCALandscape(TableTransformer):
         """
         return self._output(np.array(self.fit(X).embedding_), X)
 
-    def inverse_transform(self, X: TableLike) -> TableLike:
+    def inverse_transform(self, X: TableOf[TableT]) -> TableT:
         """Give the expression profile of points on the landscape.
 
         Parameters
@@ -236,7 +255,7 @@ class FrozenPCALandscape(TableTransformer):
                 f"X has {frame.shape[1]} columns, but the landscape has "
                 f"{self.n_components_} components."
             )
-        model, profiles = self._model, np.tile(self.mean_, (len(frame), 1))
+        model, profiles = self.model_, np.tile(self.mean_, (len(frame), 1))
         deviations = (
             to_numbers(frame) @ model.axes[: self.n_components_] / model.weights
         )
@@ -260,13 +279,12 @@ class FrozenPCALandscape(TableTransformer):
             With `return_cov`, an ndarray with one more axis of components.
         """
         check_is_fitted(self)
-        features = self._read(X, self._genes).features
+        features = self._read(X, self.genes_).features
         values = to_numbers(features)
+        placement = place(self.model_, values, features.index, self.min_coverage)
         # A sample that fits the landscape worse also has less predictable gaps.
-        misfit = (
-            self._place(values, features.index).mean_square_residual / self._model.noise
-        )
-        covariances = self._model.covariances(np.isnan(values))
+        misfit = placement.mean_square_residual / self.model_.noise
+        covariances = self.model_.covariances(np.isnan(values))
         covariances *= np.maximum(misfit, 1)[:, None, None]
         if return_cov:
             return covariances
@@ -286,7 +304,7 @@ class FrozenPCALandscape(TableTransformer):
         log_likelihood : ndarray of shape (n_samples,)
             For each observed gene, so that samples with gaps can be compared.
         """
-        return self._place_table(X)[0].log_likelihood
+        return place_table(self, X)[0].log_likelihood
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Average `score_samples` over the samples that can be placed.
@@ -321,23 +339,6 @@ class FrozenPCALandscape(TableTransformer):
         ids : ndarray of shape (n_samples, n_neighbors)
             Labels from the training table's index, or row numbers after an array.
         """
-        distances, rows = self._nearest(X, n_neighbors)
-        ids = self._reference().index.to_numpy()[rows]
+        distances, rows = nearest_patients(self, X, n_neighbors)
+        ids = reference_patients(self).index.to_numpy()[rows]
         return (distances, ids) if return_distance else ids
-
-    def _nearest(self, X: TableLike, n_neighbors: int) -> tuple[Array, Array]:
-        from sklearn.neighbors import NearestNeighbors
-
-        check_number("n_neighbors", n_neighbors, 1, integer=True)
-        coordinates = self._coordinates(X)
-        unplaced = np.flatnonzero(np.isnan(coordinates[:, 0]))
-        if len(unplaced):
-            raise ValueError(
-                f"The samples at positions {examples(unplaced)} have too few genes to "
-                "be placed, and so no neighbours. Leave them out."
-            )
-        reference = self._reference().to_numpy()
-        placed = np.flatnonzero(~np.isnan(reference[:, 0]))
-        search = NearestNeighbors(n_neighbors=min(n_neighbors, len(placed)))
-        distances, rows = search.fit(reference[placed]).kneighbors(coordinates)
-        return distances, placed[rows]

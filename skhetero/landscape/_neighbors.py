@@ -16,6 +16,7 @@ from .._core.steps import find_step
 from .._core.typing import TableLike
 from .._stats.moments import divide
 from ._frozen_pca import FrozenPCALandscape
+from ._placing import nearest_patients, reference_patients
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,9 @@ def neighbor_profile(
     """
     patient = _one_row(patient, "patient")
     landscape, normalised = find_step(landscape, FrozenPCALandscape, patient)
-    distances, rows = landscape._nearest(normalised, n_neighbors)
+    distances, rows = nearest_patients(landscape, normalised, n_neighbors)
     table = align_rows(
-        pd.DataFrame(reference), landscape._reference().index, "reference"
+        pd.DataFrame(reference), reference_patients(landscape).index, "reference"
     )
     types = infer_types(to_pandas(table, what="reference"), None, table.columns)
     values = encode(table, types)

@@ -14,16 +14,14 @@ from sklearn.utils.class_weight import compute_class_weight
 
 from .._core.checks import check_number, check_option, examples, warn
 from .._core.estimator import TableEstimator
-from .._core.names import align, check_coverage
 from .._core.parallel import map_chunks
 from .._core.targets import read_classes, read_weights
 from .._core.typing import Array, TableLike
-from .._core.views import find_views
 from .._stats.moments import Moments
-from ._custom import kernel_name, kernels_by_view
-from ._encoding import Encoding
+from ._custom import kernel_name
+from ._layout import ViewLayout
 from ._machines import SolverOptions, Task
-from ._training import Hyperparameters, Trained, TrainingSet, train
+from ._training import Hyperparameters, Trained, TrainingSet, decide_pairs, train
 from ._votes import Votes
 
 
@@ -71,18 +69,11 @@ class BaseMKL(ClassifierMixin, TableEstimator):
     n_jobs: int | None
     verbose: bool
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_groups")
-
     def _settings(self, ps: Sequence[float]) -> SolverOptions:
         for name in ("tol", "cache_size"):
             check_number(name, getattr(self, name), 0, strict=True)
         check_number("degree", self.degree, 1, integer=True)
         check_number("max_iter", self.max_iter, 1, integer=True, also=[None])
-        check_option("solver", self.solver, ["auto", "smo", "cvxpy"])
-        check_option(
-            "decision_function_shape", self.decision_function_shape, ["ovr", "ovo"]
-        )
         if self.solver == "smo" and 1 in ps:
             raise ValueError(
                 "solver='smo' needs p above 1. For p=1, use solver='cvxpy'."
@@ -125,19 +116,11 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         self, X: TableLike, y: Any, sample_weight: Any, ps: Sequence[float]
     ) -> TrainingSet:
         """Check everything, and give a task for each pair of classes, with a C of 1."""
-        self.__dict__.pop("_groups", None)
         settings, table = self._settings(ps), self._read_training(X)
-        self._views = find_views(table.whole.columns, self._features, self.views)
-        self._kernels = kernels_by_view(self.kernels, list(self._views))
-        used = np.unique(np.concatenate(list(self._views.values())))
-        features = table.features
-        features = features.iloc[:, used] if len(used) < features.shape[1] else features
-        self._encoding = Encoding.fit(features, self.feature_types, table.whole.columns)
-        values = self._encoding.apply(features)
-        self._view_columns = {
-            view: self._encoding.columns_of(used.searchsorted(own))
-            for view, own in self._views.items()
-        }
+        layout, values = ViewLayout.learn(
+            table, self.views, self.kernels, self.feature_types
+        )
+        self.layout_ = layout
         self.classes_, codes = read_classes(y, len(values))
         weights = read_weights(sample_weight, len(values)) * ~np.isnan(values).all(
             axis=1
@@ -153,16 +136,16 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         self.class_pairs_ = [
             tuple(self.classes_[list(pair)].tolist()) for pair in pairs
         ]
-        names, index = self._encoding.names, table.whole.index
-        select = partial(_select, self.selector, self._view_columns, names, index)
+        names, index = layout.encoding.names, table.whole.index
+        select = partial(_select, self.selector, layout.columns, names, index)
         return TrainingSet(
             values=values,
             codes=codes,
             weights=weights,
             tasks=tasks,
-            columns=list(self._view_columns.values()),
-            owners=self._encoding.owners,
-            kernels=self._kernels,
+            columns=list(layout.columns.values()),
+            owners=layout.encoding.owners,
+            kernels=layout.kernels,
             degree=self.degree,
             settings=settings,
             select=None if self.selector is None else select,
@@ -177,14 +160,13 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         jobs = [
             (task, [c]) for task, c in zip(training_set.tasks, choices, strict=True)
         ]
-        self.__dict__.pop("selectors_", None)
         if training_set.select is None:
             groups = [train(training_set, jobs, run)]
         else:
             groups = list(run(partial(train, training_set), [[job] for job in jobs]))
             self.selectors_ = [group.selectors for group in groups]
         self._describe(groups, training_set)
-        self._groups = groups
+        self.machines_ = groups
 
     @property
     def _pair_names(self) -> list[str]:
@@ -193,22 +175,22 @@ class BaseMKL(ClassifierMixin, TableEstimator):
     def _describe(self, groups: list[Trained], training_set: TrainingSet) -> None:
         """Set the public attributes."""
         solutions = [solution for group in groups for solution in group.solutions]
-        names = self._features.to_numpy(dtype=object)
-        self.views_ = {view: names[own].tolist() for view, own in self._views.items()}
+        layout, names = self.layout_, self._features.to_numpy(dtype=object)
+        self.views_ = {view: names[own].tolist() for view, own in layout.views.items()}
         self.kernel_names_ = np.array(
             [
                 f"{view}__{kernel_name(own, k)}"
-                for view, own in zip(self._views, self._kernels, strict=True)
+                for view, own in zip(layout.views, layout.kernels, strict=True)
                 for k in range(len(own))
             ],
             dtype=object,
         )
         self.kernel_weights_ = np.array([solution.weights for solution in solutions])
-        starts = np.cumsum([0, *map(len, self._kernels[:-1])])
+        starts = np.cumsum([0, *map(len, layout.kernels[:-1])])
         self.view_weights_ = pd.DataFrame(
             np.add.reduceat(self.kernel_weights_, starts, axis=1),
             index=self._pair_names,
-            columns=list(self._views),
+            columns=list(layout.views),
         )
         beta = np.zeros((len(solutions), len(training_set.codes)))
         for row, task, solution in zip(
@@ -233,33 +215,10 @@ class BaseMKL(ClassifierMixin, TableEstimator):
                 ConvergenceWarning,
             )
 
-    def _values(self, whole: pd.DataFrame) -> Array:
-        """A later table, encoded. It may lack whole views, but not most of one."""
-        wanted = self._encoding.features
-        if not whole.columns.equals(wanted):
-            found = whole.columns.get_indexer(self._features) >= 0
-            for own in self._views.values():
-                if 0 < found[own].mean() < self.min_coverage:
-                    check_coverage(
-                        self._features[own],
-                        found[own],
-                        whole.columns,
-                        self.min_coverage,
-                    )
-        values = self._encoding.apply(align(whole, wanted, 0.0))
-        empty = np.isnan(values).all(axis=1)
-        if empty.any():
-            warn(
-                f"{empty.sum()} sample(s) have no measured value, and get the class of "
-                f"most weight: {examples(whole.index[empty])}."
-            )
-        return values
-
-    def _decide(self, values: Array) -> Array:
-        return np.hstack([group.decide(values) for group in self._groups])
-
     def _pairwise_decisions(self, X: TableLike) -> Array:
-        return self._decide(self._values(self._as_fitted(X)))
+        whole = self._as_fitted(X)
+        values = self.layout_.encode(whole, self.min_coverage)
+        return decide_pairs(self.machines_, values)
 
     def decision_function(self, X: TableLike) -> Array:
         """Compute decision values.

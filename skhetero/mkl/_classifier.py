@@ -1,9 +1,10 @@
 """The multiple kernel classifier."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from .._core.checks import check_number
+from .._core.estimator import learns
 from .._core.typing import TableLike
 from ._base import BaseMKL
 from ._training import Hyperparameters
@@ -86,6 +87,8 @@ class SMOMKLClassifier(BaseMKL):
     n_iter_ : ndarray of shape (n_pairs,)
     selectors_ : list of dicts
         For each pair, each view's fitted selector. Only with `selector`.
+    layout_, machines_ : object
+        The frozen views and machines, which `view_importance` reads.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
@@ -107,17 +110,17 @@ class SMOMKLClassifier(BaseMKL):
         C: float = 1.0,
         p: float = 2.0,
         kernels: Any = ("linear", "poly", "rbf"),
-        views: Mapping[Any, Any] | str | None = "auto",
+        views: Mapping[Any, Any] | Literal["auto"] | None = "auto",
         feature_types: Mapping[Any, Any] | None = None,
-        gamma: float | str = "scale",
+        gamma: float | Literal["scale"] = "scale",
         degree: int = 2,
         selector: Any = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        solver: str = "auto",
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        solver: Literal["auto", "smo", "cvxpy"] = "auto",
         tol: float = 1e-3,
         max_iter: int | None = None,
         cache_size: float = 1024,
-        decision_function_shape: str = "ovr",
+        decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -140,6 +143,7 @@ class SMOMKLClassifier(BaseMKL):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @learns
     def fit(self, X: TableLike, y: Any, sample_weight: Any = None) -> Self:
         """Learn the kernel weights and support vectors for each pair of classes.
 

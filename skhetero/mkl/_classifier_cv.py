@@ -1,7 +1,7 @@
 """The multiple kernel classifier that tunes itself."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import get_scorer
 
 from .._core.checks import check_number, examples, warn
+from .._core.estimator import learns
 from .._core.folds import make_folds
 from .._core.frames import to_pandas
 from .._core.names import as_list
@@ -79,20 +80,20 @@ class SMOMKLClassifierCV(BaseMKL):
         *,
         Cs: Sequence[float] = (0.03, 0.1, 0.3, 1.0, 3.0),
         ps: Sequence[float] = (4 / 3, 2.0, 4.0),
-        gammas: Sequence[float | str] = ("scale",),
+        gammas: Sequence[float | Literal["scale"]] = ("scale",),
         cv: Any = 5,
         scoring: Any = None,
         kernels: Any = ("linear", "poly", "rbf"),
-        views: Mapping[Any, Any] | str | None = "auto",
+        views: Mapping[Any, Any] | Literal["auto"] | None = "auto",
         feature_types: Mapping[Any, Any] | None = None,
         degree: int = 2,
         selector: Any = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        solver: str = "auto",
+        class_weight: Mapping[Any, float] | Literal["balanced"] | None = None,
+        solver: Literal["auto", "smo", "cvxpy"] = "auto",
         tol: float = 1e-3,
         max_iter: int | None = None,
         cache_size: float = 1024,
-        decision_function_shape: str = "ovr",
+        decision_function_shape: Literal["ovr", "ovo"] = "ovr",
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -123,6 +124,7 @@ class SMOMKLClassifierCV(BaseMKL):
             check_number(f"Each of {name}", value, low, **options)
         return values
 
+    @learns
     def fit(
         self, X: TableLike, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Self:

@@ -43,7 +43,7 @@ class Encoding:
         warn_of_identifiers(frame.columns, types)
         # Numbers that happen to have two values may have a third later.
         types = [
-            NUMBERS if is_number and t.reason == "two values" else t
+            NUMBERS if is_number and t.kind == Kind.binary and not t.declared else t
             for is_number, t in zip(numeric, types, strict=True)
         ]
         widths = [max(len(t.levels), 1) if t.kind == Kind.nominal else 1 for t in types]

@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.metrics import get_scorer
 
 from .._core.checks import check_number, examples
-from .._core.cohorts import find_cohorts
 from .._core.parallel import draw_seed
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
 from .._stats.ranks import rank_rows
 from ._base import BaseMKL
+from ._training import decide_pairs
 from ._votes import Votes
 
 
@@ -76,8 +76,9 @@ def view_importance(
     """
     check_number("n_repeats", n_repeats, 2, integer=True)
     classifier, X = find_step(estimator, BaseMKL, X)
-    whole, scorer = classifier._as_fitted(X), get_scorer(scoring)
-    values, classes = classifier._values(whole), classifier.classes_
+    whole, scorer = classifier.schema_.match(X), get_scorer(scoring)
+    layout, classes = classifier.layout_, classifier.classes_
+    values = layout.encode(whole, classifier.min_coverage)
     labels, codes = read_classes(y, len(values))
     positions = pd.Index(classes).get_indexer(labels)
     if (positions < 0).any():
@@ -93,17 +94,17 @@ def view_importance(
         return np.array([scorer(Votes(classes), d, classes[codes]) for d in decisions])
 
     rng = np.random.default_rng(draw_seed(random_state))
-    cohorts = find_cohorts(whole, "auto", classifier._cohort_columns).rows()
+    cohorts = classifier.schema_.cohorts(whole).rows()
     donors, counts = [], []
-    for columns in classifier._view_columns.values():
+    for columns in layout.columns.values():
         present = np.asarray(~np.isnan(values[:, columns]).all(axis=1))
         order = np.tile(np.arange(len(values)), (n_repeats, 1))
         for rows in (rows[present[rows]] for rows in cohorts):
             order[:, rows] = rng.permuted(order[:, rows], axis=1)
         donors.append(order)
         counts.append(present.sum())
-    decisions = classifier._decide(values)
-    effects = (group.swap_effects(values, donors) for group in classifier._groups)
+    decisions = decide_pairs(classifier.machines_, values)
+    effects = (group.swap_effects(values, donors) for group in classifier.machines_)
     falls = score(decisions[None]) - np.array(
         [score(decisions + np.dstack(parts)) for parts in zip(*effects, strict=True)]
     )

@@ -114,3 +114,8 @@ def train(
         machines.append(Machines(kernels.views, points, tasks, solutions, settings))
         positions += [i for own in by_job.values() for i in own]
     return Trained(machines, np.argsort(positions), selectors)
+
+
+def decide_pairs(groups: Sequence[Trained], values: Array) -> Array:
+    """The decisions of encoded samples, as [sample, pair of classes]."""
+    return np.hstack([group.decide(values) for group in groups])

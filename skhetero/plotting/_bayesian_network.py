@@ -208,7 +208,7 @@ class BayesianNetworkDisplay(Display):
             graph[a][b].update(strength=edge.strength, gain=edge.gain)
             if edge.strength < min_strength:
                 graph.remove_edges_from([(a, b), (b, a)])
-        return cls(graph, network._tiers).plot(ax)
+        return cls(graph, network.tiers_).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         self._draw_nodes(ax)

@@ -17,13 +17,9 @@ from ._base import UNKNOWN, Display, label_ticks, literal, palette
 
 def gene_labels(model: Any, features: Any) -> list[str]:
     """Each feature's first gene, with the feature's own name where genes repeat."""
-    genes = getattr(model, "_genes", None)
-    if genes is None:
+    known = getattr(model, "feature_genes_", None)
+    if known is None:
         return [str(name) for name in features]
-    results = getattr(model, "feature_results_", None)
-    known = dict(
-        zip(model._features if results is None else results.index, genes, strict=True)
-    )
     first = pd.Index([str((*known[name], name)[0]) for name in features])
     return [
         f"{gene} ({str(name)[:12]})" if repeated else gene

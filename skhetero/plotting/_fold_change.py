@@ -83,13 +83,14 @@ class FoldChangeDisplay(Display):
         """
         check_number("confidence", confidence, 0, 1, strict=True)
         model, X = find_step(estimator, BaseIntegration, X)
-        table = model._read(X, model._signature)
-        values, cohorts = to_numbers(table.features), model._cohorts(table)
+        signature = pd.Index(model.signature_, tupleize_cols=False)
+        table = model.schema_.read(X, signature, model.min_coverage)
+        values, cohorts = to_numbers(table.features), model.schema_.cohorts(table.whole)
         labels, codes = read_classes(y, len(values))
         control, case = labels[[0, -1]] if classes is None else classes
         for label in (control, case):
             check_option("Each of classes", label, labels.tolist())
-        references = model._signature.isin(getattr(model, "references_", []))
+        references = signature.isin(getattr(model, "references_", []))
         names = [
             f"{name} (reference)" if is_reference else name
             for name, is_reference in zip(

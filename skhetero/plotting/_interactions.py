@@ -8,10 +8,28 @@ from matplotlib.axes import Axes
 
 from .._core.checks import check_number
 from .._core.steps import find_step
-from ..genetics._searching import InteractionSearch
+from ..genetics import (
+    LogicFSSelector,
+    LogicRegressionClassifier,
+    SVMInteractionSelector,
+)
 from ._base import POSITIVE, UNKNOWN, Display, label_ticks
 
 _LABEL_WIDTH = 40
+_SEARCHES = LogicFSSelector, LogicRegressionClassifier, SVMInteractionSelector
+
+
+def _ranking(search: Any) -> tuple[pd.DataFrame, str, str, float]:
+    """A table of interactions, the column to draw, its title, and what chance gives."""
+    if isinstance(search, SVMInteractionSelector):
+        return search.interactions_, "fitness", "penalised balanced accuracy", 0.5
+    if isinstance(search, LogicFSSelector):
+        title = "out-of-bag balanced accuracy added"
+        return search.interactions_, "importance", title, 0.0
+    if hasattr(search, "interactions_"):
+        return search.interactions_, "frequency", "share of sampled models", 0.0
+    rules = search.rules_.drop_duplicates(["class", "rule"])
+    return rules, "deviance_explained", "deviance explained", 0.0
 
 
 def _wrap(label: Any) -> str:
@@ -61,8 +79,8 @@ class InteractionImportanceDisplay(Display):
         display : InteractionImportanceDisplay
         """
         check_number("top", top, 1, integer=True)
-        search, _ = find_step(estimator, InteractionSearch)
-        table, column, title, baseline = search._ranking()
+        search: Any = find_step(estimator, _SEARCHES)[0]
+        table, column, title, baseline = _ranking(search)
         if "rule" not in table:
             labels = [", ".join(map(str, own)) for own in table["features"]]
         elif len(search.classes_) > 2:

@@ -57,7 +57,7 @@ class KernelWeightsDisplay(Display):
         means = iter(classifier.kernel_weights_.mean(axis=0))
         weights = [
             {kernel_name(own, k): next(means) for k in range(len(own))}
-            for own in classifier._kernels
+            for own in classifier.layout_.kernels
         ]
         table = pd.DataFrame(weights, list(classifier.views_)).fillna(0)
         return cls(table, importance).plot(ax)

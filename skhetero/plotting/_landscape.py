@@ -1,6 +1,6 @@
 """Samples on the landscape, and its components against clinical columns."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from .._core.steps import find_step
 from .._core.targets import read_target
 from .._core.typing import Array, TableLike
 from ..landscape import FrozenPCALandscape
+from ..landscape._placing import reference_patients
 from ._base import UNKNOWN, Display, label_ticks, literal, palette, signed_image
 
 # The radius, in standard deviations, that holds 95% of a normal in two dimensions.
@@ -46,7 +47,7 @@ class LandscapeDisplay(Display):
         coordinates: pd.DataFrame,
         color: pd.Series | None = None,
         *,
-        kind: str = "points",
+        kind: Literal["points", "hexagons"] = "points",
         new: pd.DataFrame | None = None,
         covariances: Array | None = None,
     ) -> None:
@@ -65,7 +66,7 @@ class LandscapeDisplay(Display):
         *,
         color: Any = None,
         components: tuple[int, int] = (0, 1),
-        kind: str = "points",
+        kind: Literal["points", "hexagons"] = "points",
         new: TableLike = None,
         ax: Axes | None = None,
     ) -> Self:
@@ -97,7 +98,9 @@ class LandscapeDisplay(Display):
             )
         shown, shares = list(components), landscape.explained_variance_ratio_
         placed = (
-            landscape._reference() if X is None else to_pandas(landscape.transform(X))
+            reference_patients(landscape)
+            if X is None
+            else to_pandas(landscape.transform(X))
         )
         coordinates = placed.iloc[:, shown].set_axis(
             [f"component {c} ({shares[c]:.1%})" for c in shown], axis=1

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from .._core.missing import to_numbers
 from .._core.steps import find_step
 from .._core.typing import Array, TableLike
 from ..subtyping import SparseKMeansSubtyper
@@ -110,8 +111,9 @@ class SubtypeHeatmapDisplay(Display):
         top = top[
             np.argsort(subtyper.cluster_centers_[:, top].argmax(axis=0), kind="stable")
         ]
-        values, index = subtyper._values(X)
-        table = pd.DataFrame(values[:, top], index, subtyper._features[top])
+        names = subtyper.schema_.features[top]
+        shown = subtyper.schema_.match(X).reindex(columns=names)
+        table = pd.DataFrame(to_numbers(shown), shown.index, names, dtype=float)
         return cls(table, subtyper.predict(X)).plot(ax)
 
     def _draw(self, ax: Axes) -> None:

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from .._core.checks import examples
-from .._core.estimator import Table, TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
-from .._core.typing import TableLike
+from .._core.schema import Table
+from .._core.typing import TableLike, TableOf, TableT
 from .._stats.moments import Moments
 
 
@@ -51,6 +52,7 @@ class CohortScaler(TableTransformer):
         self.cohort = cohort
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Learn each cohort's means and standard deviations.
 
@@ -93,7 +95,7 @@ class CohortScaler(TableTransformer):
         self._names_out = self._features
         return self
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Standardise each sample by its own cohort, which must have been fitted.
 
         Parameters

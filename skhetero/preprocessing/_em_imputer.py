@@ -1,14 +1,14 @@
 """Imputation by ridge regression on the rest of a sample."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .._core.checks import check_memory, check_number, warn
-from .._core.estimator import TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
-from .._core.typing import Array, TableLike
+from .._core.typing import Array, TableLike, TableOf, TableT
 from ._regularized_em import RIDGES, conditional_means, fit_gaussian, gcv_scores
 
 
@@ -58,7 +58,7 @@ class RegularizedEMImputer(TableTransformer):
     def __init__(
         self,
         *,
-        ridge: float | str = "gcv",
+        ridge: float | Literal["gcv"] = "gcv",
         tol: float = 1e-3,
         max_iter: int = 1000,
         min_coverage: float = 0.5,
@@ -68,6 +68,7 @@ class RegularizedEMImputer(TableTransformer):
         self.max_iter = max_iter
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Estimate the means and the covariance.
 
@@ -125,7 +126,7 @@ class RegularizedEMImputer(TableTransformer):
             )
         return self._centre + self._scale * self._model.mean
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Fill the gaps.
 
         Parameters

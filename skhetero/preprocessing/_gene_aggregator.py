@@ -1,21 +1,21 @@
 """From probes or segments to genes."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from .._core.checks import check_number, check_option
-from .._core.estimator import TableTransformer
+from .._core.checks import check_number
+from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
 from .._core.names import align
 from .._core.parallel import slices
-from .._core.typing import Array, TableLike
+from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.moments import Moments
 from .._stats.ranks import CHUNK_VALUES
-from ._group_statistics import STATISTICS, reduce_groups
+from ._group_statistics import reduce_groups
 from ._probe_mapping import link_probes
 
 _ONE_PROBE = ("highest_mean", "highest_variance")
@@ -109,7 +109,16 @@ class GeneAggregator(TableTransformer):
         mapping: Any = None,
         *,
         regions: str | Sequence[str] | None = None,
-        statistic: str = "mean",
+        statistic: Literal[
+            "mean",
+            "median",
+            "min",
+            "max",
+            "extreme",
+            "sum",
+            "highest_mean",
+            "highest_variance",
+        ] = "mean",
         max_missing: float = 0.5,
         min_probes: int = 1,
         min_coverage: float = 0.5,
@@ -121,6 +130,7 @@ class GeneAggregator(TableTransformer):
         self.min_probes = min_probes
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find each gene's probes, and drop those with too many gaps.
 
@@ -134,7 +144,6 @@ class GeneAggregator(TableTransformer):
         -------
         self : GeneAggregator
         """
-        check_option("statistic", self.statistic, STATISTICS + _ONE_PROBE)
         check_number("max_missing", self.max_missing, 0, 1)
         check_number("min_probes", self.min_probes, 1, integer=True)
         features = self._read_training(X).features
@@ -184,7 +193,7 @@ class GeneAggregator(TableTransformer):
             return values, self._positions
         return to_numbers(align(whole, self._probes, self.min_coverage)), self._members
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Compute each gene's value; it is NaN where none of its probes was measured.
 
         Parameters

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import partial, reduce
 from operator import add
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples, warn
 from .._core.cohorts import shared_columns
-from .._core.estimator import TableTransformer
+from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.typing import Array, TableLike
+from .._core.schema import Schema
+from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.moments import Moments, divide
-from .._stats.ranks import CHUNK_VALUES, rank_rows
+from .._stats.ranks import CHUNK_VALUES, anchored_ranks, rank_rows
 from ._stable_genes import STABLE_GENES
 
 _MIN_STABLE_GENES = 10
@@ -53,16 +54,6 @@ def _gene_profile(
             np.where(2 * moments.count >= moments.count.max(), spread, np.nan)
         )
     return np.mean(levels, axis=0), np.mean(spreads, axis=0)
-
-
-def _normalize(values: Array, housekeeping: Array, min_coverage: float) -> Array:
-    ranks = rank_rows(values)
-    anchors = ranks[:, housekeeping]
-    inverse = divide((anchors > 0).sum(axis=1), np.nansum(anchors, axis=1))
-    coverage = np.count_nonzero(ranks > 0, axis=1) / ranks.shape[1]
-    inverse[coverage < min_coverage] = np.nan
-    ranks *= inverse[:, None]
-    return ranks
 
 
 class HousekeepingRankNormalizer(TableTransformer):
@@ -116,10 +107,10 @@ class HousekeepingRankNormalizer(TableTransformer):
 
     def __init__(
         self,
-        housekeeping: str | Sequence[Hashable] = "auto",
+        housekeeping: Literal["auto"] | Sequence[Hashable] = "auto",
         *,
         n_variable_genes: int | None = 1000,
-        variability: str = "rank",
+        variability: Literal["rank", "cv"] = "rank",
         cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
@@ -131,6 +122,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         self.min_coverage = min_coverage
         self.n_jobs = n_jobs
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Fix the gene list.
 
@@ -146,7 +138,6 @@ class HousekeepingRankNormalizer(TableTransformer):
         """
         n_variable = self.n_variable_genes
         check_number("n_variable_genes", n_variable, 1, integer=True, also=[None])
-        check_option("variability", self.variability, ["rank", "cv"])
         table = self._read_training(X)
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         genes, groups = shared_columns(~np.isnan(values), cohorts)
@@ -173,9 +164,44 @@ class HousekeepingRankNormalizer(TableTransformer):
         """Take on a gene list, fitted or loaded, as positions among the features."""
         self._anchors = np.flatnonzero(np.isin(kept, housekeeping))
         self._names_out = self._features[kept]
-        self.genes_ = self.get_feature_names_out()
+        self.genes_ = self._names_out.to_numpy(dtype=object, copy=True)
         self.housekeeping_ = self.genes_[self._anchors]
         self.cohorts_ = cohorts
+
+    def get_state(self) -> dict[str, Any]:
+        """Get what `fit` learned, as `save_landscape` stores it.
+
+        Returns
+        -------
+        state : dict
+            Names and lists of names.
+        """
+        check_is_fitted(self)
+        return self.schema_.get_state() | {
+            "cohorts": self.cohorts_,
+            "genes": self.genes_,
+            "housekeeping": self.housekeeping_,
+        }
+
+    @learns
+    def set_state(self, state: dict[str, Any]) -> Self:
+        """Take on a state in place of a fit.
+
+        Parameters
+        ----------
+        state : dict
+            As `get_state` gives it.
+
+        Returns
+        -------
+        self : HousekeepingRankNormalizer
+        """
+        self._set_schema(Schema.from_state(type(self).__name__, self.cohort, state))
+        kept, anchors = map(
+            self.schema_.positions, (state["genes"], state["housekeeping"])
+        )
+        self._adopt(kept, anchors, np.fromiter(state["cohorts"], object))
+        return self
 
     def _named_housekeeping(self, genes: Array) -> Array | None:
         """Positions of the shared housekeeping genes; None if they must be learned."""
@@ -187,7 +213,7 @@ class HousekeepingRankNormalizer(TableTransformer):
             stable = genes[names.isin(STABLE_GENES)]
             return stable if len(stable) >= _MIN_STABLE_GENES else None
         wanted = pd.Index(list(self.housekeeping))
-        if not self._by_name and wanted.dtype.kind == "i":
+        if not self.schema_.by_name and wanted.dtype.kind == "i":
             wanted = pd.Index([f"x{position}" for position in wanted])
         absent = wanted[~wanted.isin(names)]
         if len(absent) == len(wanted):
@@ -203,7 +229,7 @@ class HousekeepingRankNormalizer(TableTransformer):
             )
         return genes[names.isin(wanted)]
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Normalise each sample on its own.
 
         Parameters
@@ -231,7 +257,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         result = np.empty(values.shape)
         chunks = slices(len(values), 2 * CHUNK_VALUES // values.shape[1])
         work = partial(
-            _normalize, housekeeping=self._anchors, min_coverage=self.min_coverage
+            anchored_ranks, anchors=self._anchors, min_coverage=self.min_coverage
         )
         parts = map_chunks(work, [values[rows] for rows in chunks], n_jobs=self.n_jobs)
         for rows, part in zip(chunks, parts, strict=True):

@@ -3,13 +3,13 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
 from .._core.checks import check_option, examples
 from .._core.frames import is_frame, to_pandas
-from .._core.genes.copies import COPY_NUMBER, DUPLICATES, combine_copies, number_copies
+from .._core.genes.copies import COPY_NUMBER, Duplicates, combine_copies, number_copies
 from .._core.genes.names import Match, match_gene
 from .._core.names import as_list
 from .._core.typing import TableLike
@@ -172,7 +172,7 @@ def harmonize_genes(
     *,
     mapping: Mapping[Any, str] | pd.Series | None = None,
     keep: Hashable | Iterable[Hashable] | None = None,
-    duplicates: str = "keep",
+    duplicates: Duplicates = "keep",
     return_report: bool = False,
 ) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
     """Rename human genes to their current symbols, so that cohorts line up.
@@ -213,7 +213,7 @@ def harmonize_genes(
     >>> harmonize_genes(table).columns.tolist()
     ['HNRNPK', 'HLA-A', 'SEPTIN7', '1-Mar', 'age']
     """
-    check_option("duplicates", duplicates, DUPLICATES)
+    check_option("duplicates", duplicates, get_args(Duplicates))
     if not is_frame(table):
         raise TypeError(
             f"table is a {type(table).__name__}. Give a DataFrame, with samples in rows "

@@ -1,7 +1,7 @@
 """Joining assays of the same patients side by side."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -11,7 +11,9 @@ from .._core.views import VIEW_SEPARATOR
 from ._named_tables import read_tables
 
 
-def merge_views(views: Mapping[Any, TableLike], *, how: str = "outer") -> pd.DataFrame:
+def merge_views(
+    views: Mapping[Any, TableLike], *, how: Literal["outer", "inner"] = "outer"
+) -> pd.DataFrame:
     """Join tables on their index, and name the columns `view__column`.
 
     Parameters

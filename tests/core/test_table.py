@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from skhetero import BUFAMAssociator, CohortScaler, SMOMKLClassifier
+from skhetero._core.survival import read_survival
 
 
 def typed(column, **params):
@@ -130,3 +131,18 @@ def test_unclear_cohorts_are_errors():
 def test_ways_to_give_views(names, views, expected):
     X = pd.DataFrame({name: [0.0, 1, 2, 3] for name in names.split()})
     assert SMOMKLClassifier(views=views).fit(X, [0, 0, 1, 1]).views_ == expected
+
+
+@pytest.mark.parametrize(
+    ("no", "yes"),
+    [("No", "YES"), ("n", "y"), ("Alive", "Died"), ("0:LIVING", "1:DECEASED")],
+)
+def test_events_and_levels_agree_on_which_word_is_yes(no, yes):
+    words = pd.Series([yes, no, no, yes])
+    assert typed(words) == ("binary", [no, yes])
+    assert read_survival(pd.Series([1, 2, 3, 4]), words)[1].tolist() == [1, 0, 0, 1]
+
+
+def test_a_word_that_only_sorts_high_is_no_event():
+    with pytest.raises(ValueError, match="'High', 'Low'"):
+        read_survival(pd.Series([1, 2]), pd.Series(["High", "Low"]))

@@ -49,7 +49,7 @@ def test_without_cohorts_or_platform_axis_it_is_pca(shape):
 def test_gaps_give_the_gaussian_conditional_mean_and_likelihood():
     X, _ = simulate()
     landscape = FrozenPCALandscape(3).fit(X)
-    model, row, seen = landscape._model, X.iloc[0].to_numpy(), np.arange(120) % 3 > 0
+    model, row, seen = landscape.model_, X.iloc[0].to_numpy(), np.arange(120) % 3 > 0
     signal = (model.variances - model.noise).clip(1e-6 * model.noise)
     covariance = model.axes.T * signal @ model.axes + model.noise * np.eye(120)
     covariance /= np.outer(model.weights, model.weights)

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-DUPLICATES = ("keep", "mean", "sum", "error")
+Duplicates = Literal["keep", "mean", "sum", "error"]
 # Not pandas' ".1", which would pass for an Ensembl version or for R's NKX2.1.
 COPY_NUMBER = re.compile(r"#\d+$")
 

@@ -1,8 +1,9 @@
 """The dynamic Bayesian network: what regulates what, from time series."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,12 @@ from sklearn.base import DensityMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._core.checks import check_memory, check_number, check_option, examples, warn
-from ..._core.estimator import Table, TableEstimator
+from ..._core.checks import check_memory, check_number, examples, warn
+from ..._core.estimator import TableEstimator, learns
 from ..._core.feature_types import NUMBERS, encode, infer_types, warn_of_identifiers
 from ..._core.kinds import Kind
 from ..._core.parallel import draw_seed, map_chunks
+from ..._core.schema import Table
 from ..._core.typing import Array, Seed, TableLike
 from .._search.score_cache import Rules, check_cache_fits, edge_penalty
 from .._variables import Nodes, count_whole_numbers_as_levels
@@ -28,14 +30,6 @@ from .transitions import Transitions, carry_forward, make_transitions
 
 # Longer rules cannot be read, and the time to shorten one triples with each input.
 _MAX_RULE_INPUTS = 6
-_MODEL_ATTRIBUTES = (
-    "coef_",
-    "intercept_",
-    "noise_",
-    "categories_",
-    "tables_",
-    "rules_",
-)
 
 
 class DynamicBayesianNetwork(DensityMixin, TableEstimator):
@@ -128,17 +122,17 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
     def __init__(
         self,
         *,
-        model: str = "auto",
+        model: Literal["auto", "linear", "discrete", "boolean"] = "auto",
         lags: int = 1,
         series: Hashable = "auto",
         time: Hashable = "auto",
-        time_step: float | str = "auto",
-        criterion: str = "bic",
+        time_step: float | Literal["auto"] = "auto",
+        criterion: Literal["bic", "bdeu"] = "bic",
         max_parents: int | None = None,
         feature_types: Mapping[Any, Any] | None = None,
         cohort: Hashable = "auto",
         n_bootstraps: int = 50,
-        edge_penalty: float | str = "auto",
+        edge_penalty: float | Literal["auto"] = "auto",
         equivalent_sample_size: float = 1.0,
         n_bins: int = 3,
         min_coverage: float = 0.5,
@@ -164,19 +158,14 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
 
     def _check_parameters(self) -> None:
-        check_option("model", self.model, ["auto", "linear", "discrete", "boolean"])
         check_number("lags", self.lags, 1, integer=True)
         check_number("time_step", self.time_step, 0, strict=True, also=["auto"])
-        check_option("criterion", self.criterion, ["bic", "bdeu"])
         check_number("max_parents", self.max_parents, 1, integer=True, also=[None])
         check_number("n_bins", self.n_bins, 2, 100, integer=True)
         check_number("edge_penalty", self.edge_penalty, 0, also=["auto"])
@@ -189,19 +178,22 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         whole = super()._read_training(X, min_samples).whole
         self._series = find_key(whole, self.series, "series")
         self._time = find_key(whole, self.time, "time")
-        cohorts = self._cohort_columns
         keys = [key for key in (self._series, self._time) if key in whole.columns]
-        self._remember_columns(whole.columns, [*cohorts, *keys], self._by_name)
-        self._cohort_columns = cohorts
-        return Table(whole.drop(columns=[*cohorts, *keys]), whole)
+        features = whole.drop(columns=[*self.schema_.cohort_columns, *keys])
+        self._set_schema(replace(self.schema_, features=features.columns))
+        return Table(features, whole)
 
     def _learn_variables(self, frame: pd.DataFrame) -> Array:
         """Choose the model, set its variables, and return them as numbers."""
         overrides = self.feature_types
-        types = infer_types(frame, overrides, self._columns) if frame.shape[1] else []
+        types = (
+            infer_types(frame, overrides, self.schema_.columns)
+            if frame.shape[1]
+            else []
+        )
         if all(own.kind == Kind.identifier for own in types):
             raise ValueError(
-                f"X has only series, times and identifiers: {examples(self._columns)}."
+                f"X has only series, times and identifiers: {examples(self.schema_.columns)}."
             )
         warn_of_identifiers(frame.columns, types)
         frame = frame.loc[:, [own.kind != Kind.identifier for own in types]]
@@ -276,6 +268,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
             )
         return transitions
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Learn each variable's regulators, and how they act.
 
@@ -289,8 +282,6 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         -------
         self : DynamicBayesianNetwork
         """
-        for name in ("_model", *_MODEL_ATTRIBUTES):
-            self.__dict__.pop(name, None)
         self._check_parameters()
         table = self._read_training(X)
         cohorts, lags = self._cohorts(table), int(self.lags)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ from scipy.special import expit
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..._core.checks import check_number, check_option
+from ..._core.checks import check_number
+from ..._core.estimator import learns
 from ..._core.parallel import map_chunks, slices
 from ..._core.typing import Array, Seed, TableLike
 from .._genotypes import GAP
-from .._searching import InteractionSearch, Ranking, Study
+from .._searching import InteractionSearch, Study
 from .base import LogicEstimator
 from .rules import Rule, describe, holds, snps_of, spread_gaps
 from .search import LogicModel, LogicSearch
@@ -140,9 +141,9 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         n_trees: int = 1,
         *,
         max_leaves: int = 12,
-        penalty: float | str = "auto",
-        search: str = "anneal",
-        n_iter: int | str = "auto",
+        penalty: float | Literal["auto"] = "auto",
+        search: Literal["anneal", "mcmc"] = "anneal",
+        n_iter: int | Literal["auto"] = "auto",
         n_init: int = 20,
         cohort: Hashable = "auto",
         min_coverage: float = 0.5,
@@ -162,9 +163,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_models")
-
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Search for the trees, and fit their coefficients.
 
@@ -180,10 +179,6 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         -------
         self : LogicRegressionClassifier
         """
-        # A refit that fails must not leave new columns beside an old model.
-        for name in ("_models", "interactions_", "inclusion_"):
-            self.__dict__.pop(name, None)
-        check_option("search", self.search, ("anneal", "mcmc"))
         check_number("n_init", self.n_init, 1, integer=True)
         study, settings = self._prepare(X, y)
         once = np.ones(len(study.labels), np.int64)
@@ -231,12 +226,6 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         self.interactions_ = pd.DataFrame(rows, columns=columns)
         names = study.classes[list(visits)]
         self.inclusion_ = pd.DataFrame(inclusion, self._features, names)
-
-    def _ranking(self) -> Ranking:
-        if hasattr(self, "interactions_"):
-            return Ranking(self.interactions_, "frequency", "share of sampled models")
-        rules = self.rules_.drop_duplicates(["class", "rule"])
-        return Ranking(rules, "deviance_explained", "deviance explained")
 
     def _risk(self, model: LogicModel, features: pd.DataFrame) -> Array:
         """The model's probability, averaged over the ways to fill each row's gaps."""

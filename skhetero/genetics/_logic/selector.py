@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Hashable
 from functools import partial
 from itertools import product
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from ..._core.checks import check_number
-from ..._core.estimator import TableSelector
+from ..._core.estimator import TableSelector, learns
 from ..._core.parallel import map_chunks, slices
 from ..._core.typing import Seed, TableLike
-from .._searching import InteractionSearch, Ranking, precedence
+from .._searching import InteractionSearch, precedence
 from .base import LogicEstimator
 from .importance import (
     fit_bag,
@@ -93,8 +93,8 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         *,
         n_bootstraps: int = 100,
         max_leaves: int = 12,
-        penalty: float | str = "auto",
-        n_iter: int | str = "auto",
+        penalty: float | Literal["auto"] = "auto",
+        n_iter: int | Literal["auto"] = "auto",
         min_importance: float = 0.02,
         min_frequency: float = 0.5,
         min_features: int = 1,
@@ -120,6 +120,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @learns
     def fit(self, X: TableLike, y: Any) -> Self:
         """Fit the bootstraps, and rank their rules.
 
@@ -176,7 +177,3 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         strength = precedence((snps_of([rule]) for _, _, rule, _ in found), n_snps)
         self._select(strength, is_stable & np.isin(np.arange(n_snps), chosen))
         return self
-
-    def _ranking(self) -> Ranking:
-        title = "out-of-bag balanced accuracy added"
-        return Ranking(self.interactions_, "importance", title)

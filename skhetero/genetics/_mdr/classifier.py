@@ -2,21 +2,21 @@
 
 from collections.abc import Hashable, Sequence
 from math import comb
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
-from ..._core.checks import check_number, check_option, examples, warn
+from ..._core.checks import check_number, examples, warn
 from ..._core.cohorts import Cohorts
-from ..._core.estimator import TableTransformer
+from ..._core.estimator import TableTransformer, learns
 from ..._core.folds import Folds, make_folds
 from ..._core.levels import sort_levels
 from ..._core.parallel import draw_seed
 from ..._core.targets import read_classes
-from ..._core.typing import Array, Seed, TableLike
+from ..._core.typing import Array, Seed, TableLike, TableOf, TableT
 from .._genotypes import GenotypeEncoder
 from .._strata import check_contrast
 from .cells import Rule
@@ -110,8 +110,8 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self,
         order: int | Sequence[int] = 2,
         *,
-        variant: str = "classic",
-        criterion: str = "balanced_accuracy",
+        variant: Literal["classic", "robust", "pairwise"] = "classic",
+        criterion: Literal["balanced_accuracy", "gini", "error"] = "balanced_accuracy",
         cv: Any = 5,
         n_permutations: int = 0,
         n_best: int = 100,
@@ -137,6 +137,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
+    @learns
     def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
         """Search the combinations.
 
@@ -172,10 +173,6 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         return self
 
     def _rule(self) -> Rule:
-        check_option("variant", self.variant, ("classic", "robust", "pairwise"))
-        check_option(
-            "criterion", self.criterion, ("balanced_accuracy", "gini", "error")
-        )
         check_number("cell_alpha", self.cell_alpha, 0, 1, strict=True)
         check_number("n_permutations", self.n_permutations, 0, integer=True)
         check_number("n_best", self.n_best, 1, integer=True)
@@ -332,7 +329,7 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         larger = self.predict_proba(X).argmax(axis=1)
         return self.classes_[larger]
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Reduce the best combination to one attribute.
 
         Parameters

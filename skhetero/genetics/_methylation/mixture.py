@@ -1,18 +1,18 @@
 """Low, medium and high methylation."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._core.checks import check_memory, check_number, check_option, examples, warn
-from ..._core.estimator import TableTransformer
+from ..._core.checks import check_memory, check_number, examples, warn
+from ..._core.estimator import TableTransformer, learns
 from ..._core.missing import column_blocks
 from ..._core.parallel import slices
-from ..._core.typing import Array, TableLike
+from ..._core.typing import Array, TableLike, TableOf, TableT
 from .em import N_BINS, count_values, fit_mixture
 
 STATES = ("low", "medium", "high")
@@ -107,7 +107,7 @@ class BetaMixture(DensityMixin, TableTransformer):
     def __init__(
         self,
         *,
-        output: str = "state",
+        output: Literal["state", "posterior"] = "state",
         resolution: float = 0.001,
         max_iter: int = 1000,
         tol: float = 1e-10,
@@ -119,6 +119,7 @@ class BetaMixture(DensityMixin, TableTransformer):
         self.tol = tol
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Fit the mixture to every observed value.
 
@@ -132,7 +133,6 @@ class BetaMixture(DensityMixin, TableTransformer):
         -------
         self : BetaMixture
         """
-        check_option("output", self.output, ("state", "posterior"))
         check_number("resolution", self.resolution, 1e-4, 0.2)
         check_number("max_iter", self.max_iter, 1, integer=True)
         check_number("tol", self.tol, 0, strict=True)
@@ -178,7 +178,7 @@ class BetaMixture(DensityMixin, TableTransformer):
         )
         return self
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Give each value's state, or its three posterior probabilities.
 
         States never fall as a value rises. Beyond the value at which low (or high)

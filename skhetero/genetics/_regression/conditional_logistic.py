@@ -1,7 +1,7 @@
 """Logistic regression for matched sets."""
 
 from collections.abc import Hashable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ..._core.checks import check_memory, check_number, check_option, examples, warn
-from ..._core.estimator import Table, TableTransformer
+from ..._core.checks import check_memory, check_number, examples, warn
+from ..._core.estimator import TableTransformer, learns
 from ..._core.names import as_list, locate
-from ..._core.typing import Array, TableLike
+from ..._core.schema import Table
+from ..._core.typing import Array, TableLike, TableOf, TableT
 from ..._stats.linear import independent_columns
 from ..._stats.moments import Moments
 from ..._stats.pvalues import z_to_pvalue
 from .matching import Matched, find_set_name, read_sets
-from .terms import CODINGS, Terms, find_genotypes, read_cases
+from .terms import GenotypeModel, Terms, find_genotypes, read_cases
 
 
 class ConditionalLogisticRegression(TableTransformer):
@@ -95,9 +96,9 @@ class ConditionalLogisticRegression(TableTransformer):
         self,
         *,
         sets: Hashable = "auto",
-        coding: str = "additive",
+        coding: GenotypeModel = "additive",
         genotypes: Any = "auto",
-        missing: str = "drop",
+        missing: Literal["drop", "set_mean"] = "drop",
         alpha: float = 0.0,
         pos_label: Any = None,
         confidence: float = 0.95,
@@ -114,6 +115,7 @@ class ConditionalLogisticRegression(TableTransformer):
         self.cohort = cohort
         self.min_coverage = min_coverage
 
+    @learns
     def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
         """Maximise the conditional likelihood.
 
@@ -128,8 +130,6 @@ class ConditionalLogisticRegression(TableTransformer):
         -------
         self : ConditionalLogisticRegression
         """
-        check_option("coding", self.coding, CODINGS)
-        check_option("missing", self.missing, ("drop", "set_mean"))
         check_number("alpha", self.alpha, 0)
         check_number("confidence", self.confidence, 0, 1, strict=True)
         table = self._read_training(X, min_samples=2)
@@ -157,7 +157,7 @@ class ConditionalLogisticRegression(TableTransformer):
     def _genotypes(self, frame: pd.DataFrame) -> list[Hashable]:
         if isinstance(self.genotypes, str) and self.genotypes == "auto":
             return find_genotypes(frame, counts=True)
-        keys, columns = as_list(self.genotypes), self._columns
+        keys, columns = as_list(self.genotypes), self.schema_.columns
         named = columns[[locate(columns, key, "genotypes") for key in keys]]
         return frame.columns[frame.columns.isin(named)].tolist()
 
@@ -244,7 +244,7 @@ class ConditionalLogisticRegression(TableTransformer):
         design = self._design(self._read(X, self._inputs).features)
         return np.nan_to_num(design - self._centre) @ self.coef_
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Give `decision_function` as the column `log_odds`.
 
         Parameters

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from ..._core.typing import Array, TableLike
 from ..._stats.moments import Moments
 from ..._stats.pvalues import qvalues
 from .nested_logistic import Comparison, compare_nested
-from .terms import CODINGS, Terms, find_genotypes, read_cases
+from .terms import GenotypeModel, Terms, find_genotypes, read_cases
 
 Pair = tuple[Hashable, Hashable]
 
@@ -87,7 +87,7 @@ def interaction_test(
     y: Any,
     pairs: Any,
     *,
-    coding: str = "additive",
+    coding: GenotypeModel = "additive",
     covariates: Any = None,
     cohort: Hashable = "auto",
     pos_label: Any = None,
@@ -143,7 +143,7 @@ def interaction_test(
        feature_a  feature_b  df status
     0          0          2   1     ok
     """
-    check_option("coding", coding, CODINGS)
+    check_option("coding", coding, get_args(GenotypeModel))
     check_number("confidence", confidence, 0, 1, strict=True)
     frame = to_pandas(X)
     columns, aside = frame.columns, cohort_columns(frame, cohort)

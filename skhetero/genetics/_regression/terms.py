@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from ..._core.targets import read_classes
 from ..._core.typing import Array
 from .._genotypes import GAP, Coding, GenotypeEncoder
 
-CODINGS = ("additive", "genotypic")
+GenotypeModel = Literal["additive", "genotypic"]
 
 
 def read_cases(y: Any, n_samples: int, pos_label: Any) -> tuple[Any, Array]:

@@ -3,17 +3,17 @@
 from collections.abc import Hashable
 from math import comb
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._core.checks import check_number, check_option, warn
-from ..._core.estimator import TableSelector
+from ..._core.checks import check_number, warn
+from ..._core.estimator import TableSelector, learns
 from ..._core.folds import make_folds
 from ..._core.typing import Array, Seed, TableLike
-from .._searching import InteractionSearch, Ranking, Study, precedence
+from .._searching import InteractionSearch, Study, precedence
 from .._strata import error_of_guess
 from .fitness import Fitness
 from .search import add_recursively, eliminate_recursively, evolve, search_locally
@@ -93,12 +93,12 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
 
     def __init__(
         self,
-        search: str = "rfa",
+        search: Literal["rfa", "rfe", "local", "genetic"] = "rfa",
         *,
         max_order: int = 4,
         C: float = 1.0,
-        gamma: float | str = "scale",
-        size_penalty: float | str = "auto",
+        gamma: float | Literal["scale"] = "scale",
+        size_penalty: float | Literal["auto"] = "auto",
         cv: Any = 5,
         n_init: int = 20,
         population_size: int = 100,
@@ -129,7 +129,6 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         self.verbose = verbose
 
     def _check_parameters(self) -> None:
-        check_option("search", self.search, ("rfa", "rfe", "local", "genetic"))
         check_number("C", self.C, 0, strict=True)
         check_number("gamma", self.gamma, 0, strict=True, also=["scale"])
         check_number("size_penalty", self.size_penalty, 0, 1, also=["auto"])
@@ -157,6 +156,7 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         else:
             add_recursively(fitness, snps, order, progress)
 
+    @learns
     def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
         """Search for the fittest subset.
 
@@ -212,7 +212,3 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         chosen = np.isin(np.arange(len(varies)), ranked[0])
         self._select(precedence(ranked, len(varies)), chosen)
         return self
-
-    def _ranking(self) -> Ranking:
-        title = "penalised balanced accuracy"
-        return Ranking(self.interactions_, "fitness", title, 0.5)

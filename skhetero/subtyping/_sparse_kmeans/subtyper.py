@@ -1,7 +1,7 @@
 """The subtyper."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 
 from ..._core.checks import check_number, examples, warn
 from ..._core.cohorts import Cohorts
-from ..._core.estimator import TableTransformer
+from ..._core.estimator import TableTransformer, learns
 from ..._core.missing import to_numbers
 from ..._core.names import align, numbered
 from ..._core.parallel import draw_seed, one_blas_thread
-from ..._core.typing import Array, Seed, TableLike
+from ..._core.typing import Array, Seed, TableLike, TableOf, TableT
 from ..._stats.moments import Moments
 from .kmeans import between_squares, squared_distances
 from .solver import SparseKMeans, best_weights, prepare
@@ -101,9 +101,9 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
 
     def __init__(
         self,
-        n_clusters: int | str = 4,
+        n_clusters: int | Literal["auto"] = 4,
         *,
-        l1_bound: float | str = "auto",
+        l1_bound: float | Literal["auto"] = "auto",
         n_init: int = 20,
         n_permutations: int = 25,
         max_iter: int = 20,
@@ -124,6 +124,7 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
+    @learns
     def fit(self, X: TableLike, y: Any = None) -> Self:
         """Find the clusters and the feature weights.
 
@@ -253,7 +254,7 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         self._unmeasured(distances, ids)
         return distances
 
-    def transform(self, X: TableLike) -> TableLike:
+    def transform(self, X: TableOf[TableT]) -> TableT:
         """Measure each sample's weighted distance to each centre.
 
         Parameters

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..._core.checks import examples
-from ..._core.feature_types import encode, infer_type, infer_types
+from ..._core.feature_types import (
+    check_covariate_types,
+    encode,
+    infer_type,
+    infer_types,
+)
 from ..._core.kinds import Kind
 from ..._core.levels import level_key
 from ..._core.missing import distinct_values
@@ -89,12 +94,7 @@ def read_arms(column: pd.Series, parameter: str, reference: Any = None) -> Arms:
 def read_covariates(covariates: pd.DataFrame) -> tuple[Array, Array]:
     """The covariates with levels, as level numbers, and those that are numbers."""
     types = infer_types(covariates, None, covariates.columns)
-    for name, feature in zip(covariates.columns, types, strict=True):
-        if feature.kind == Kind.identifier:
-            raise ValueError(
-                f"covariates names {name!r}, which looks like an identifier or free "
-                f"text ({feature.reason}). Clean it, or leave it out."
-            )
+    check_covariate_types(covariates.columns, types)
     values = encode(covariates, types).astype(float)
     numeric = np.array([feature.kind == Kind.numeric for feature in types], bool)
     return values[:, ~numeric], values[:, numeric]

@@ -189,8 +189,8 @@ def compare_survival(
     time : str
         The column of follow-up times.
     event : str
-        The column of events: True or False, 1 or 0, dead or alive (also deceased or
-        living), or of the form "1:DECEASED".
+        The column of events: True or False, 1 or 0, yes or no, dead or alive (also
+        deceased, died, living or censored), or of the form "1:DECEASED".
     group : str or array-like
         A column, or a label for each row, such as a subtyper's `labels_`. A Series
         is matched by its index.
