@@ -1,12 +1,14 @@
-"""Tight places: an installation that cannot be written, and little memory."""
+"""Tight places: beside pandas 3, an installation that cannot be written, little memory."""
 
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import skhetero
 from tests.paths import ROOT
@@ -18,6 +20,14 @@ with event.install_recorder("numba:compile") as compiled:
     selector = skhetero.RankSumSelector().fit(np.arange(40.0).reshape(20, 2), np.arange(20) > 9)
 print(skhetero.__file__, selector.get_support().sum(), len(compiled.buffer) > 0, sep="\\n")
 """
+
+
+def test_no_release_of_lifelines_that_caps_pandas_is_allowed():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    allowed = {r.name: r.specifier for r in map(Requirement, project["dependencies"])}
+    releases = ["0.30.0", "0.30.1", "0.30.2", "0.30.3"]
+    assert list(allowed["lifelines"].filter(releases)) == ["0.30.0"]
+    assert "3.0.0" in allowed["pandas"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's cache folder")
