@@ -1,18 +1,18 @@
 """Chunked work under joblib, with progress."""
 
-import inspect
 import os
-import warnings
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
-from joblib.parallel import get_active_backend
+import psutil
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+from joblib.parallel import ParallelBackendBase, get_active_backend
+from sklearn import config_context, get_config
 from sklearn.utils import check_random_state
-from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from .typing import Seed
@@ -39,12 +39,24 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
+def _share_of_cores() -> int:
+    """The cores of one joblib worker, or 1 where the number of workers is unknown."""
+    if threading.current_thread() is not threading.main_thread():
+        return 1
+    # joblib writes a process's share to each of these variables that is not set yet.
+    exported = psutil.Process(os.getppid()).as_dict(["environ"])["environ"] or {}
+    names = set(ParallelBackendBase.MAX_NUM_THREADS_VARS).difference(exported)
+    values = [os.environ.get(name, "1") for name in names]
+    # The parent may have set more since it started, but it has at least two workers.
+    share = min((int(value) for value in values if value.isdigit()), default=1)
+    return max(min(share, cpu_count() // 2), 1)
+
+
 def _n_workers(n_jobs: int | None) -> int:
     """`n_jobs`, but no more than this worker's share inside other parallel work."""
     wanted = effective_n_jobs(n_jobs)
     if wanted > 1 and get_active_backend()[0].nesting_level:
-        # joblib gives each of its worker processes this many cores.
-        return min(wanted, int(os.environ.get("NUMBA_NUM_THREADS", 1)))
+        return min(wanted, _share_of_cores())
     return wanted
 
 
@@ -53,20 +65,26 @@ class _SentOnce:
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self.function = function
+        self.config = get_config()
 
     def __sizeof__(self) -> int:
         return 2**16
 
 
 def _call(shared: _SentOnce, task: Any) -> Any:
-    return shared.function(task)
+    # scikit-learn's own `delayed` would also reset the warning filters of all threads.
+    with config_context(**shared.config):
+        return shared.function(task)
+
+
+class _Abandoned(Exception):
+    """Nobody waits for the remaining results."""
 
 
 def _abandon(results: Generator[Any, None, None]) -> None:
-    """Cancel what is left after an error, without joblib's advice on wasted work."""
-    if inspect.getgeneratorstate(results) != inspect.GEN_CLOSED:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            results.close()
+    """Cancel what is left. joblib warns of wasted work on `close`, not on an error."""
+    with suppress(_Abandoned):
+        results.throw(_Abandoned())
 
 
 def map_chunks(
