@@ -5,17 +5,13 @@ import sys
 import warnings
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
+
+from .memory import free_memory
 
 _LIBRARIES = ("skhetero.", "sklearn.", "joblib.", "contextlib")
-_CONTAINER_LIMITS = (
-    "/sys/fs/cgroup/memory.max",
-    "/sys/fs/cgroup/memory/memory.limit_in_bytes",
-)
 
 
 def examples(items: Iterable[Any], limit: int = 5) -> str:
@@ -73,24 +69,12 @@ def check_number(
     raise error(f"{name} must be {wanted}; got {value!r}.")
 
 
-def _free_memory() -> float:
-    """The bytes left, on the machine and under a `ulimit -v` or a container's limit."""
-    free, process = [psutil.virtual_memory().available], psutil.Process()
-    if hasattr(process, "rlimit"):
-        limit = process.rlimit(psutil.RLIMIT_AS)[0]
-        free += [limit - process.memory_info().vms] * (limit > 0)
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.is_file() and (text := path.read_text().strip()).isdigit():
-            free.append(int(text) - process.memory_info().rss)
-    return max(min(free), 0)
-
-
 def check_memory(n_bytes: float, job: str, mend: str) -> None:
     """Refuse a job that needs more memory than is free, before it allocates."""
     # Asking the system costs more than a small job does.
     if n_bytes < 1e8:
         return
-    available = _free_memory()
+    available = free_memory()
     if n_bytes > available:
         raise ValueError(
             f"{job} needs about {n_bytes / 1e9:,.1f} GB of memory, and "
