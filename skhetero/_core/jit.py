@@ -15,7 +15,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from numba import config, njit
+from numba import njit
+from numba.extending import is_jitted
 
 # x / 0 is inf or NaN, and sums may be reordered to use vector instructions.
 _OPTIONS: dict[str, Any] = {
@@ -88,9 +89,9 @@ def _delete_stale(folder: str, module: str) -> None:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Called from Python. It frees the GIL, and is compiled once for all processes."""
-    if config.DISABLE_JIT:
-        return function
-    compiled = njit(nogil=True, **_OPTIONS)(function)
+    compiled: Any = njit(nogil=True, **_OPTIONS)(function)
+    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT
+        return compiled
     # numba names the cache files after the function, when caching is enabled.
     name = function.__qualname__
     function.__qualname__ = f"{name}.{_digest(function.__module__)}"
