@@ -12,6 +12,8 @@ from ._row_cache import Fill
 from ._smo import Solution, conjugate, intercept_of
 from ._smo_steps import kernel_weights
 
+_SOLVER_WARNINGS = r"Solution may be inaccurate|pnorm with p=|\s*The problem is either"
+
 
 def solve_exactly(
     fill: Fill, n_kernels: int, y: Array, costs: Array, p: float
@@ -42,7 +44,8 @@ def solve_exactly(
     )
     with warnings.catch_warnings():
         # The status says the same as cvxpy's warnings, and the caller reports it.
-        warnings.simplefilter("ignore", UserWarning)
+        # Threads share the filters, so this one must match nothing else.
+        warnings.filterwarnings("ignore", _SOLVER_WARNINGS, UserWarning)
         problem.solve(solver=cp.CLARABEL)
     if beta.value is None:
         raise ValueError(
