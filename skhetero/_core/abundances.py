@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._stats.abundance import indicators
+from .._stats.groups import indicators
 from .checks import examples, warn
 from .estimator import Table
 from .feature_types import encode, infer_types

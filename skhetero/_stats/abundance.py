@@ -7,6 +7,7 @@ from scipy import special
 
 from .._core.parallel import slices
 from .._core.typing import Array
+from .groups import indicators
 from .linear import whiten
 from .moments import Moments, divide
 from .pvalues import qvalues
@@ -34,11 +35,6 @@ class Evidence:
     def qvalues(self) -> Array:
         """The false discovery rate of `pvalues`."""
         return qvalues(self.pvalues)
-
-
-def indicators(codes: Array) -> Array:
-    """A column of 0 and 1 for each code that occurs."""
-    return (codes[:, None] == np.unique(codes)).astype(np.float64)
 
 
 def grams(design: Array, weights: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from .._core.jit import kernel
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.groups import indicators
 from .._stats.moments import divide
 
 _CHUNK_TERMS = 2**22
@@ -75,7 +76,7 @@ class FuzzyNeighbours:
     ) -> Self:
         """With `soft`, a sample's neighbours share out 49% of its membership."""
         columns = np.array(values.T, np.float64, order="C")
-        memberships = crisp = np.eye(codes.max() + 1)[codes]
+        memberships = crisp = indicators(codes, np.arange(codes.max() + 1))
         if soft:
             near = _neighbours(values, columns, k, skip_self=True)
             votes = np.vstack([_tally(part, i, crisp[j]) for part, i, j, _ in near])

@@ -9,7 +9,8 @@ from scipy import special
 
 from .._core.jit import kernel
 from .._core.typing import Array
-from .._stats.abundance import grams, indicators
+from .._stats.abundance import grams
+from .._stats.groups import indicators
 from .._stats.linear import whiten
 from .._stats.moments import Moments, divide
 

@@ -18,6 +18,7 @@ from .._core.feature_types import (
 from .._core.kinds import Kind
 from .._core.missing import holds_numbers, to_numbers
 from .._core.typing import Array
+from .._stats.groups import indicators
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,6 @@ class Encoding:
         if self.types is None:
             return to_numbers(frame)
         values = encode(frame, self.types)[:, self.owners]
-        indicators = np.flatnonzero(self._levels >= 0)
-        codes = values[:, indicators]
-        values[:, indicators] = np.where(
-            np.isnan(codes), np.nan, codes == self._levels[indicators]
-        )
+        nominal = np.flatnonzero(self._levels >= 0)
+        values[:, nominal] = indicators(values[:, nominal], self._levels[nominal])
         return values

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._core.parallel import slices
 from ..._core.typing import Array
+from ..._stats.groups import indicators
 from .._data import Data
 from .._models.discrete import DiscreteModel
 from .boolean_rules import Term, fit_rule
@@ -132,6 +133,9 @@ class TableModel:
             ]
             steps.append(np.array([own.argmax(axis=1) for own in now]))
             if self.rules:
-                now = [np.eye(own.shape[1])[own.argmax(axis=1)] for own in now]
+                now = [
+                    indicators(own.argmax(axis=1), np.arange(own.shape[1]))
+                    for own in now
+                ]
             beliefs = [*now, *beliefs][: len(beliefs)]
         return np.stack(steps, axis=-1)

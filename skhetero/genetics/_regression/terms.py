@@ -14,6 +14,7 @@ from ..._core.levels import sort_levels
 from ..._core.missing import as_number, distinct_values, holds_numbers, to_numbers
 from ..._core.targets import read_classes
 from ..._core.typing import Array
+from ..._stats.groups import indicators
 from .._genotypes import GAP, Coding, GenotypeEncoder
 
 CODINGS = ("additive", "genotypic")
@@ -81,7 +82,7 @@ class _Contrasts:
         if len(levels) < 2:
             return cls(np.zeros((len(levels), 1)), ["one level"])
         labels = [f"{level} vs {levels[0]}" for level in levels[1:]]
-        return cls(np.eye(len(levels))[:, 1:], labels)
+        return cls(indicators(np.arange(len(levels)))[:, 1:], labels)
 
     @classmethod
     def of_genotype(cls, coding: Coding, additive: bool) -> Self:

@@ -14,11 +14,12 @@ from ..._core.frames import to_pandas
 from ..._core.names import as_list
 from ..._core.survival import read_survival
 from ..._core.typing import Array, TableLike
+from ..._stats.groups import indicators
 from ..._stats.linear import whiten
 from ..._stats.pvalues import z_to_pvalue
 from ..._stats.risk_sets import sum_at_risk
 from .arms import Arms, column_of, read_arms, read_covariates
-from .cox import Cox, Sample, fit_cox, indicators
+from .cox import Cox, Sample, fit_cox
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class SurvivalComparison:
 
 def _logrank_pvalue(sample: Sample, arm: Array, strata: Array) -> float:
     """The stratified test. lifelines has none, and arms may be absent from a stratum."""
-    members = indicators(arm, np.unique(arm)).T
+    members = indicators(arm).T
     excess, covariance = np.zeros(len(members)), np.zeros((len(members),) * 2)
     for stratum in np.unique(strata):
         rows = np.flatnonzero(strata == stratum)

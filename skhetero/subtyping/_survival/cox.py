@@ -8,6 +8,7 @@ from scipy import linalg, special
 
 from ..._core.typing import Array
 from ..._stats.cox import FollowUp, derivatives, maximise
+from ..._stats.groups import indicators
 from ..._stats.linear import independent_columns
 
 # A log hazard ratio with a larger standard error is on its way to infinity.
@@ -42,11 +43,6 @@ class Cox:
     ph_pvalues: Array
     log_likelihood: float = np.nan
     n_terms: int = 0
-
-
-def indicators(codes: Array, levels: Array) -> Array:
-    """A 0/1 column for each of `levels`."""
-    return (codes[:, None] == levels).astype(float)
 
 
 def _within_strata(design: Array, strata: Array) -> Array:
