@@ -9,7 +9,7 @@ from .._core.typing import Array
 
 
 @kernel
-def _whiten(covariances: Array, vectors: Array, ranks: Array) -> None:
+def _whiten(covariances: Array, vectors: Array, sizes: Array, ranks: Array) -> None:
     """A Cholesky solve, in place, that passes over dependent rows.
 
     It leaves the same sum of squares as a pseudo-inverse does.
@@ -26,17 +26,25 @@ def _whiten(covariances: Array, vectors: Array, ranks: Array) -> None:
                     for r in range(solved.shape[1]):
                         solved[i, r] -= factor[i, j] * solved[j, r]
                 else:
-                    independent = rest > 1e-9 * factor[i, i] and factor[i, i] > 0
+                    independent = rest > 1e-9 * sizes[batch, i] and sizes[batch, i] > 0
                     factor[i, i] = 1 / math.sqrt(rest) if independent else 0.0
                     ranks[batch] += independent
             for r in range(solved.shape[1]):
                 solved[i, r] *= factor[i, i]
 
 
-def whiten(covariances: Array, vectors: Array) -> tuple[Array, Array]:
-    """Decorrelate axis 1 of `vectors`; also give the ranks. Axis 0 is a batch."""
+def whiten(
+    covariances: Array, vectors: Array, sizes: Array | None = None
+) -> tuple[Array, Array]:
+    """Decorrelate axis 1 of `vectors`; also give the ranks. Axis 0 is a batch.
+
+    A row is dependent if next to nothing is left of its size: by default its diagonal.
+    """
     solved, ranks = vectors.copy(), np.zeros(len(vectors), np.int64)
-    _whiten(covariances.copy(), solved.reshape(*solved.shape[:2], -1), ranks)
+    sizes = np.diagonal(covariances, axis1=1, axis2=2) if sizes is None else sizes
+    if solved.size:
+        columns = solved.reshape(*solved.shape[:2], -1)
+        _whiten(covariances.copy(), columns, sizes.copy(), ranks)
     return solved, ranks
 
 

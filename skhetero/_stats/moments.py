@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from .._core.jit import kernel
 from .._core.typing import Array
 
 
@@ -12,6 +13,34 @@ def divide(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:
     """`top / bottom`, and `otherwise` where the bottom is not positive."""
     out = np.full(np.broadcast_shapes(np.shape(top), np.shape(bottom)), otherwise)
     return np.divide(top, bottom, out=out, where=bottom > 0)
+
+
+@kernel
+def _add_observed(values: Array, codes: Array, weights: Array, out: Array) -> None:
+    """By group and column: the count, a first value, and the sum of distances from it."""
+    for row in range(len(values)):
+        count, origin, total = (
+            out[0, codes[row]],
+            out[1, codes[row]],
+            out[2, codes[row]],
+        )
+        for j in range(values.shape[1]):
+            if not np.isnan(values[row, j]):
+                if count[j] == 0:
+                    origin[j] = values[row, j]
+                count[j] += weights[row]
+                total[j] += weights[row] * (values[row, j] - origin[j])
+
+
+def group_means(
+    values: Array, codes: Array, n_groups: int, weights: Array | None = None
+) -> tuple[Array, Array]:
+    """By group and column: the observed mean (0 if none, exact if constant) and count."""
+    weights = np.ones(len(values)) if weights is None else weights
+    values, weights = (np.ascontiguousarray(x, np.float64) for x in (values, weights))
+    count, origin, total = out = np.zeros((3, n_groups, values.shape[1]))
+    _add_observed(values, np.ascontiguousarray(codes, np.intp), weights, out)
+    return origin + divide(total, count, 0.0), count
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 from .._core.parallel import slices
 from .._core.typing import Array
 from .._stats.groups import row_patterns
+from .._stats.moments import group_means
 
 # Of standardised data. It keeps an exact copy of a column from scoring infinity.
 MIN_VARIANCE = 1e-10
@@ -89,8 +90,6 @@ class Gaps:
 
 def cohort_means(values: Array, codes: Array, n_cohorts: int) -> tuple[Array, Array]:
     """Each variable's mean in each cohort, or overall in an empty one; and the sizes."""
-    members = codes[:, None] == np.arange(n_cohorts)
-    sizes = members.sum(axis=0)
-    sums = values @ members.astype(float)
-    overall = sums.sum(axis=1, keepdims=True) / max(len(codes), 1)
-    return np.where(sizes, sums / np.maximum(sizes, 1), overall), sizes
+    means, sizes = group_means(values.T, codes, n_cohorts)
+    overall = (means * sizes).sum(axis=0) / max(len(codes), 1)
+    return np.where(sizes, means, overall).T, sizes[:, 0]

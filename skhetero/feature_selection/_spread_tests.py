@@ -9,26 +9,40 @@ from scipy import special
 
 from .._core.jit import kernel
 from .._core.typing import Array
-from .._stats.abundance import grams
-from .._stats.groups import indicators
-from .._stats.linear import whiten
+from .._stats.groups import distinct_rows, group_sums, indicators
 from .._stats.moments import Moments, divide
+from .._stats.within import WithinCohorts
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The rows of each class within each cohort."""
+    """Each class within each cohort, from the smallest to the largest."""
 
-    rows: list[Array]
+    # The rows of the cells of each size, by cell. A stack is worked on at once.
+    stacks: list[Array]
+    sizes: Array
     cohorts: Array
     classes: Array
 
     @classmethod
     def of(cls, cohorts: Array, classes: Array) -> Self:
         """The cells that occur."""
-        pairs, cell = np.unique([cohorts, classes], axis=1, return_inverse=True)
-        rows = [np.flatnonzero(cell.ravel() == c) for c in range(pairs.shape[1])]
-        return cls(rows, *pairs)
+        pairs, cell = distinct_rows(np.column_stack([cohorts, classes]))
+        sizes = np.bincount(cell)
+        order, rows = np.argsort(sizes, kind="stable"), np.lexsort((cell, sizes[cell]))
+        stacks = [
+            rows[sizes[cell[rows]] == size].reshape(-1, size)
+            for size in np.unique(sizes)
+        ]
+        return cls(stacks, sizes[order], *pairs[order].T)
+
+    @property
+    def n_cohorts(self) -> int:
+        return self.cohorts.max() + 1
+
+    def cohort_sums(self, values: Array) -> Array:
+        """For each cell, the sum of `values` over the cells of its cohort."""
+        return group_sums(values, self.cohorts, self.n_cohorts)[self.cohorts]
 
 
 class Spreads(NamedTuple):
@@ -108,30 +122,28 @@ def _shuffle_tail(scores: Array, chances: Array, z: Array) -> Array:
 
 
 def _shuffle_pvalues(
-    deviations: list[Array], cells: Cells, counts: Array, offsets: Array, squares: Array
+    deviations: Array, cells: Cells, counts: Array, offsets: Array, squares: Array
 ) -> Array:
     """Each class against the rest if labels were shuffled in cohorts, with Bonferroni.
 
-    `offsets` are the cells' means less their cohorts', and `squares` are about those.
+    `deviations` are by feature and sample, and `offsets` are the cells' means, both less
+    their cohorts' means. `squares` are about those too.
     """
-    same_cohort = (cells.cohorts[:, None] == cells.cohorts).astype(float)
-    totals = same_cohort @ counts
+    totals = cells.cohort_sums(counts)
     # Centring on the cohort's mean took one degree of freedom.
     inflation = np.sqrt(divide(totals, totals - 1, 0.0))
-    sizes, n_classes = [len(rows) for rows in cells.rows], cells.classes.max() + 1
+    sizes, n_classes = cells.sizes, cells.classes.max() + 1
     pvalues = []
     for label in range(n_classes if n_classes > 2 else 1):
         own = (cells.classes == label)[:, None]
-        chances = divide(same_cohort @ (counts * own), totals, 0.0)
+        chances = divide(cells.cohort_sums(counts * own), totals, 0.0)
         spread = np.sqrt((chances * (1 - chances) * squares * inflation**2).sum(axis=0))
         z = divide((counts * offsets * own).sum(axis=0), spread)
         tail = special.ndtr(-np.abs(z))
         far = np.flatnonzero(np.abs(z) > 1.5)
         mixed = (chances > 0) & (chances < 1)
         scale = (inflation * mixed)[:, far] * np.sign(z[far]) / spread[far]
-        scores = np.hstack(
-            [d[far] * s[:, None] for d, s in zip(deviations, scale, strict=True)]
-        )
+        scores = deviations[far] * np.repeat(scale.T, sizes, axis=1)
         tail[far] = _shuffle_tail(
             np.where(np.isnan(scores), 0.0, scores),
             np.repeat(chances[:, far].T, sizes, axis=1),
@@ -142,35 +154,44 @@ def _shuffle_pvalues(
     return np.minimum(np.fmin.reduce(pvalues) * n_tests, 1.0)
 
 
+def _deviate(values: Array, rows: Array, center: str) -> tuple[Array, Array]:
+    """For a stack of cells: deviations by feature and sample, and moments by cell."""
+    deviate = _from_median if center == "median" else _from_mean
+    own = np.ascontiguousarray(values[rows.ravel()].T, np.float64)
+    deviations = deviate(own.reshape(-1, rows.shape[1]))
+    moments = Moments.of(deviations.T)
+    by_cell = np.reshape(
+        [moments.count, moments.mean, moments.squares], (3, len(own), -1)
+    )
+    return deviations.reshape(own.shape), by_cell.mT
+
+
 def compare_spreads(values: Array, cells: Cells, center: str, shuffle: bool) -> Spreads:
     """Analyse the columns of `values`, each on its observed samples."""
-    deviate = _from_median if center == "median" else _from_mean
-    deviations = [
-        deviate(np.ascontiguousarray(values[rows].T, np.float64)) for rows in cells.rows
-    ]
-    moments = [Moments.of(d.T) for d in deviations]
-    counts = np.array([m.count for m in moments])
-    means = np.array([m.mean for m in moments])
-    cohorts, classes = indicators(cells.cohorts), indicators(cells.classes)
-    centres = cohorts @ divide(cohorts.T @ (counts * means), cohorts.T @ counts, 0.0)
+    stacks = (_deviate(values, rows, center) for rows in cells.stacks)
+    deviations, moments = zip(*stacks, strict=True)
+    counts, means, squares = np.concatenate(moments, axis=1)
+    centres = divide(cells.cohort_sums(counts * means), cells.cohort_sums(counts), 0.0)
     offsets = means - centres
-    squares = np.array([m.squares for m in moments]) + counts * offsets**2
+    squares += counts * offsets**2
 
-    design = np.hstack([cohorts, classes[:, 1:]])
-    effects, rank = whiten(grams(design, counts), (counts * offsets).T @ design)
-    between, total = np.square(effects).sum(axis=1), squares.sum(axis=0)
+    classes = indicators(cells.classes)
+    _, n_intercepts, between, df = WithinCohorts.of(
+        classes[:, 1:], cells.cohorts, cells.n_cohorts, counts, counts * offsets
+    ).explain(n_nuisance=0)
+    total = squares.sum(axis=0)
     # Deviations that differ by rounding alone are no evidence.
     varies = total > 1e-12 * (counts * means**2).sum(axis=0)
     pvalues = np.zeros(len(total))
     if shuffle:
-        for deviation, centre in zip(deviations, centres, strict=True):
-            deviation -= centre[:, None]
-        pvalues = _shuffle_pvalues(deviations, cells, counts, offsets, squares)
+        centred = np.hstack(deviations)
+        centred -= np.repeat(centres.T, cells.sizes, axis=1)
+        pvalues = _shuffle_pvalues(centred, cells, counts, offsets, squares)
     return Spreads(
         between,
         np.maximum(total - between, 1e-13 * total),
-        (rank - (cohorts.T @ counts > 0).sum(axis=0)) * varies,
-        counts.sum(axis=0) - rank,
+        df * varies,
+        counts.sum(axis=0) - n_intercepts - df,
         divide(classes.T @ (counts * offsets), classes.T @ counts).T,
         pvalues,
     )

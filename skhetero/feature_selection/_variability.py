@@ -16,6 +16,7 @@ from .._core.targets import read_classes
 from .._core.typing import TableLike
 from .._stats.abundance import strength
 from .._stats.pvalues import qvalues
+from .._stats.within import values_per_response
 from ._moderation import moderate, variance_prior
 from ._spread_tests import Cells, Spreads, compare_spreads
 
@@ -126,7 +127,9 @@ class VariabilitySelector(TableSelector):
             values = to_numbers(frame.iloc[:, part])
             return compare_spreads(values, cells, self.center, self.null == "guarded")
 
-        width = _CHUNK_VALUES // max(len(frame), len(cells.rows) ** 2)
+        width = _CHUNK_VALUES // values_per_response(
+            len(frame), len(classes), cells.n_cohorts
+        )
         parts = map_chunks(analyse, slices(frame.shape[1], width), n_jobs=self.n_jobs)
         spreads = Spreads(*map(np.concatenate, zip(*parts, strict=True)))
         self._test(spreads)

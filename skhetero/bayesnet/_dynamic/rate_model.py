@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..._core.typing import Array
+from ..._stats.moments import group_means
 from .._data import MIN_VARIANCE
 from .._search.gaussian_score import Covariances
 from .transitions import Transitions
@@ -26,15 +27,11 @@ def as_rates(transitions: Transitions, n_variables: int) -> Transitions:
 
 def _scatter(rates: Transitions, n_cohorts: int) -> tuple[Array, Array, Array]:
     """Weighted products about the cohorts' means, those means, and the cohorts' weights."""
-    known = ~np.isnan(rates.values)
-    weights = (rates.cohorts[:, None] == np.arange(n_cohorts)) * rates.durations[
-        :, None
-    ]
-    totals = known @ weights
-    means = np.where(known, rates.values, 0) @ weights / np.where(totals, totals, 1)
-    centred = np.where(known, rates.values - means[:, rates.cohorts], 0)
-    centred *= np.sqrt(rates.durations)
-    return centred @ centred.T, means, weights.sum(axis=0)
+    values, cohorts, durations = rates.values, rates.cohorts, rates.durations
+    means = group_means(values.T, cohorts, n_cohorts, durations)[0].T
+    centred = np.where(np.isnan(values), 0, values - means[:, cohorts])
+    centred *= np.sqrt(durations)
+    return centred @ centred.T, means, np.bincount(cohorts, durations, n_cohorts)
 
 
 def rate_moments(rates: Transitions) -> Covariances:

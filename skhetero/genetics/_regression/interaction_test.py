@@ -14,6 +14,7 @@ from ..._core.frames import to_pandas
 from ..._core.names import as_list, locate
 from ..._core.parallel import map_chunks
 from ..._core.typing import Array, TableLike
+from ..._stats.groups import distinct_rows
 from ..._stats.moments import Moments
 from ..._stats.pvalues import qvalues
 from .nested_logistic import Comparison, compare_nested
@@ -67,15 +68,13 @@ def _test_pair(
     if not len(table):
         return n_complete, Comparison("untestable")
     # Without continuous covariates there are only a few dozen distinct rows.
-    table = table[np.lexsort(table.T)]
-    starts = np.flatnonzero(np.append(True, np.diff(table, axis=0).any(axis=1)))
-    counts, table = np.diff(starts, append=len(table)), table[starts]
+    table, places = distinct_rows(table)
 
     mains, scales = _standardised(table[:, 2:])
     a, b = np.split(mains, np.cumsum([a.shape[1], b.shape[1]]), axis=1)[:2]
     products = (a[:, :, None] * b[:, None, :]).reshape(len(a), -1)
-    intercepts = table[:, :1] == np.unique(table[:, 0])
-    test = compare_nested(np.hstack([intercepts, mains]), products, table[:, 1], counts)
+    own, counts = table[:, 0].astype(np.intp), np.bincount(places)
+    test = compare_nested(mains, products, own, table[:, 1], counts)
     unit = scales[0] * scales[1]
     return n_complete, test._replace(
         estimate=test.estimate / unit, std_error=test.std_error / unit
