@@ -46,7 +46,8 @@ class BayesianIntegrationClassifier(BaseIntegration):
     cohort : "auto", name, position or None, default="auto"
     cv : int, splitter or list of splits, default=5
         A number gives stratified folds, or folds of whole `groups`. With several
-        cohorts and no `groups`, it leaves each cohort out instead.
+        cohorts and no `groups`, it leaves each cohort out instead. More than
+        `max(cv, 10)` cohorts are dealt, whole, into that many folds.
     min_coverage : float, default=0.5
         The least share of `signature_` that a later table must have.
     n_jobs : int, default=None

@@ -1,16 +1,17 @@
 """The four models that compete for a group, on complete, standardised arrays.
 
 A fit tries them hundreds of times on a few columns, where the checks of
-scikit-learn's versions would cost more than the arithmetic.
+scikit-learn's versions would cost more than the arithmetic of a closed form.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from .._core.typing import Array
+from .._stats import logistic
 from .._stats.moments import Moments
 from ._fuzzy import FuzzyNeighbours
 
@@ -18,6 +19,8 @@ from ._fuzzy import FuzzyNeighbours
 Model = Callable[[Array], Array]
 
 LOGISTIC_C = 0.1
+# Newton's method costs the square of the columns; beyond this L-BFGS is faster.
+_MOST_NEWTON_COLUMNS = 50
 # Presence that follows the class exactly has no spread within classes.
 ADDED_VARIANCE = 0.1
 
@@ -63,25 +66,28 @@ def fit_lda(values: Array, codes: Array) -> Linear:
     return Linear(weights.T, np.log(priors) - (weights * means).sum(axis=1) / 2)
 
 
+def _logistic_terms(values: Array, codes: Array, C: float) -> tuple[Array, Array]:
+    """Weights and intercepts for each class, or of two classes for the second alone."""
+    n, p = values.shape
+    if codes.max() == 1 and p <= _MOST_NEWTON_COLUMNS:
+        pooled, trials = np.zeros(n, np.intp), np.ones(n)
+        fit = logistic.fit_logistic(values, pooled, codes[:, None], trials, 1 / C)
+        return fit.coefficients, fit.logits[0] - values[0] @ fit.coefficients
+    from sklearn.linear_model import LogisticRegression
+
+    # Sample weights do the work of C, which scikit-learn 1.10 deprecates.
+    model = LogisticRegression(tol=1e-7, max_iter=15_000)
+    model.fit(values, codes, sample_weight=np.full(n, C))
+    return model.coef_.T, model.intercept_
+
+
 def fit_logistic(values: Array, codes: Array) -> Linear:
     """Multinomial logistic regression with a ridge penalty."""
-    n, truth = len(values), np.eye(codes.max() + 1)[codes]
-    design = np.column_stack([values, np.ones(n)])
-    penalty = np.append(np.full(values.shape[1], 1 / LOGISTIC_C), 0)[:, None]
-
-    def loss(flat: Array) -> tuple[float, Array]:
-        weights = flat.reshape(len(penalty), -1)
-        logits = design @ weights
-        logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        value = (penalty * weights**2).sum() / 2 - (truth * logits).sum()
-        slope = design.T @ (np.exp(logits) - truth) + penalty * weights
-        return value / n, slope.ravel() / n
-
-    start = np.zeros(len(penalty) * truth.shape[1])
-    options = {"gtol": 1e-7, "ftol": 1e-13}
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
-    weights = best.x.reshape(len(penalty), -1)
-    return Linear(weights[:-1], weights[-1])
+    if codes.max() > 1:
+        return Linear(*_logistic_terms(values, codes, LOGISTIC_C))
+    # The one vector is the difference of two opposite ones, which halves its penalty.
+    weights, intercept = _logistic_terms(values, codes, 2 * LOGISTIC_C)
+    return Linear(weights * [-0.5, 0.5], intercept * [-0.5, 0.5])
 
 
 def fit_naive_bayes(values: Array, codes: Array) -> Linear:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
 
 from .._core.parallel import slices
 from .._core.typing import Array
+from .._stats.auc import auc
 
 SCORINGS = ("roc_auc", "balanced_accuracy", "accuracy")
 MAX_EXHAUSTIVE = 12
@@ -65,15 +65,8 @@ def _auc(logs: Array, codes: Array, cohorts: Array) -> Array:
     areas = []
     for c in range(logs.shape[-1] == 2, logs.shape[-1]):
         odds = logs[..., c] - np.logaddexp.reduce(np.delete(logs, c, -1), axis=-1)
-        wins, pairs = 0.0, 0
-        for cohort in np.unique(cohorts):
-            positive = codes[cohorts == cohort] == c
-            ranks = rankdata(odds[..., cohorts == cohort].round(10), axis=-1)
-            count = positive.sum()
-            wins = wins + ranks @ positive - count * (count + 1) / 2
-            pairs += count * (len(positive) - count)
-        if pairs:
-            areas.append(wins / pairs)
+        if (area := auc(odds.round(10), codes == c, cohorts)) is not None:
+            areas.append(area)
     return np.mean(areas, axis=0) if areas else np.full(logs.shape[:-2], 0.5)
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from .._core.typing import Array
+from .._stats.groups import group_sums
 from .._stats.moments import Moments
 from ._candidates import CANDIDATES, Model
 from ._references import References, fit_imputer
@@ -48,10 +49,9 @@ class GroupModel:
         self.n_classes, self.n_models = samples.n_classes, len(names)
         self.slopes = references.slopes(samples, columns)
         # A cohort that never shows a protein did not look for it.
-        self.unmeasured = np.zeros((samples.n_cohorts + 1, len(self.detected)), bool)
-        for cohort in np.unique(samples.cohorts):
-            own = samples.values[:, self.detected][samples.cohorts == cohort]
-            self.unmeasured[cohort] = np.isnan(own).all(axis=0)
+        cohorts, size = samples.cohorts, samples.n_cohorts + 1
+        counts = group_sums(~np.isnan(samples.values[:, self.detected]), cohorts, size)
+        self.unmeasured = (counts == 0) & np.isin(np.arange(size), cohorts)[:, None]
         inputs = self._inputs(Queries.of(samples, references))
         self.offsets = samples.cohort_offsets(inputs)
         rows = ~np.isnan(inputs).all(axis=1)

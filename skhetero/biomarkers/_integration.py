@@ -19,12 +19,16 @@ from .._core.missing import to_numbers
 from .._core.names import as_list
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
+from .._stats.groups import group_sums, indicators
 from ._candidates import CANDIDATES
 from ._choice import SCORINGS, GroupChoice, Judge, choose
 from ._classifier import PosteriorClassifier
 from ._group_model import GroupModel, Queries
 from ._references import References
 from ._samples import Samples
+
+# Each fold repeats the whole fit, so many cohorts share this many, unless `cv` is more.
+_MOST_COHORT_FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,11 @@ class Plan:
     by_presence: Array
     # The tree that the groups were cut from, if any: its linkage, columns and labels.
     tree: tuple[Array, Array, Array] | None = None
+
+
+def _deal_cohorts(sizes: Array, mixed: Array, n_folds: int) -> Array:
+    """Each cohort's fold. Those with several classes are dealt first, large to small."""
+    return np.argsort(np.lexsort((-sizes, ~mixed))) % n_folds
 
 
 def held_out_evidence(
@@ -108,10 +117,12 @@ class BaseIntegration(PosteriorClassifier):
         order = np.arange(len(codes))
         if isinstance(cv, Integral) and groups is None:
             check_number("cv", cv, 2, integer=True)
-            mixed = [k for k in np.unique(cohorts) if np.ptp(codes[cohorts == k])]
+            counts = group_sums(indicators(codes), cohorts, samples.n_cohorts)
+            mixed = np.count_nonzero(counts, axis=1) > 1
             # A cohort of one class can neither train a model alone nor test one.
-            if len(mixed) > 1:
-                cv, groups = samples.n_cohorts, cohorts
+            if mixed.sum() > 1:
+                cv = max(int(cv), _MOST_COHORT_FOLDS)
+                groups = _deal_cohorts(counts.sum(axis=1), mixed, cv)[cohorts]
             elif self.random_state is not None:
                 order = check_random_state(self.random_state).permutation(order)
         splits = make_folds(cv, table.whole, codes[order], groups)

@@ -103,7 +103,8 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
     priors : "uniform" or list of float, default=None
     cohort : "auto", name, position or None, default="auto"
     cv : int, splitter or list of splits, default=5
-        With several cohorts and no `groups`, a number leaves each cohort out.
+        With several cohorts and no `groups`, a number leaves each cohort out. More
+        than `max(cv, 10)` cohorts are dealt, whole, into that many folds.
     min_coverage : float, default=0.5
     n_jobs : int, default=None
     verbose : bool, default=False

@@ -7,7 +7,9 @@ import numpy as np
 
 from .._core.typing import Array
 from .._stats.abundance import Evidence, compare_classes
-from .._stats.moments import Moments, divide
+from .._stats.groups import group_sums, indicators
+from .._stats.moments import Moments, group_means
+from .._stats.within import WithinCohorts
 
 
 @dataclass(frozen=True)
@@ -39,31 +41,22 @@ class Samples:
 
     def observed_shares(self) -> Array:
         """By cohort with samples and by column, the share that has a value."""
-        observed = ~np.isnan(self.values)
-        own = [observed[self.cohorts == k] for k in np.unique(self.cohorts)]
-        return np.array([rows.mean(axis=0) for rows in own])
+        sizes = np.bincount(self.cohorts)
+        counts = group_sums(~np.isnan(self.values), self.cohorts, len(sizes))
+        return counts[sizes > 0] / sizes[sizes > 0, None]
 
     def cohort_offsets(self, values: Array) -> Array:
         """By cohort and column, the distance from the average cohort at equal class.
 
         Each row of an added last cohort, which stands for any new one, is zero.
         """
-        member = np.eye(self.n_cohorts)[self.cohorts]
         observed = ~np.isnan(values)
         centred = np.where(observed, values - Moments.of(values).mean, 0.0)
-        classes = np.eye(self.n_classes)[self.codes]
-        cells = np.stack([(member * own[:, None]).T @ observed for own in classes.T])
-        counts = cells.sum(axis=0)
-        mix, means = divide(cells, counts, 0.0), divide(member.T @ centred, counts, 0.0)
-        # Least squares for class effects, with the cohorts' means eliminated.
-        gram = -np.einsum("akj,bkj->jab", cells, mix)
-        diagonal = np.arange(self.n_classes)
-        gram[:, diagonal, diagonal] += cells.sum(axis=1).T + 1e-6
-        sums = (classes.T @ centred - (cells * means).sum(axis=1)).T
-        effects = np.linalg.solve(gram, sums[..., None])[..., 0]
-        levels = np.where(
-            counts > 0, means - np.einsum("akj,ja->kj", mix, effects), np.nan
+        model = WithinCohorts.of(
+            indicators(self.codes), self.cohorts, self.n_cohorts, observed, centred
         )
+        # The ridge gives the cohorts what cannot be told from the classes.
+        levels = np.where(model.totals > 0, model.solve(ridge=1e-6)[1], np.nan)
         offsets = np.nan_to_num(levels - Moments.of(levels).mean)
         return np.vstack([offsets, np.zeros(values.shape[1])])
 
@@ -74,8 +67,5 @@ class Samples:
     def residuals(self, values: Array) -> Array:
         """Each value less the mean of its class in its cohort."""
         cells = self.cohorts * self.n_classes + self.codes
-        result = np.empty(values.shape)
-        for cell in np.unique(cells):
-            own = values[cells == cell]
-            result[cells == cell] = own - Moments.of(own).mean
-        return result
+        means, _ = group_means(values, cells, self.n_cohorts * self.n_classes)
+        return values - means[cells]

@@ -13,7 +13,7 @@ from .._core.parallel import draw_seed
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
-from .._stats.ranks import rank_rows
+from .._stats.auc import auc
 from ._base import BaseMKL
 from ._votes import Votes
 
@@ -24,10 +24,8 @@ def _mean_auc(decisions: Array, codes: Array, n_classes: int) -> Array:
     for pair, (first, second) in enumerate(combinations(range(n_classes), 2)):
         rows = (codes == first) | (codes == second)
         positive = codes[rows] == (second if n_classes == 2 else first)
-        m, n = positive.sum(), (~positive).sum()
-        if m and n:
-            ranks = rank_rows(decisions[:, rows, pair])
-            aucs.append((ranks @ positive.astype(float) - m * (m + 1) / 2) / (m * n))
+        if (area := auc(decisions[:, rows, pair], positive)) is not None:
+            aucs.append(area)
     return np.mean(aucs, axis=0)
 
 
