@@ -44,6 +44,7 @@ def sorted_qvalues(pvalues: Array, n_tests: int, ranks: Array | None = None) -> 
 
 def qvalues(pvalues: Array) -> Array:
     """Benjamini-Hochberg q-values. NaN is not a test, and stays NaN."""
+    # scipy's false_discovery_control refuses NaN, and takes three times as long or more.
     n_tests = int(np.count_nonzero(~np.isnan(pvalues)))
     order = np.argsort(pvalues)[:n_tests]
     result = np.full(len(pvalues), np.nan)

@@ -62,6 +62,7 @@ class SurvivalComparison:
 
 def _logrank_pvalue(sample: Sample, arm: Array, strata: Array) -> float:
     """The stratified test. lifelines has none, and arms may be absent from a stratum."""
+    # statsmodels' survdiff fails or miscounts df if arms never meet, and p < 1e-16 is 0.
     members = indicators(arm).T
     excess, covariance = np.zeros(len(members)), np.zeros((len(members),) * 2)
     for stratum in np.unique(strata):
