@@ -1,6 +1,7 @@
 """Absolute deviations, compared between classes within cohorts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -122,12 +123,16 @@ def _shuffle_tail(scores: Array, chances: Array, z: Array) -> Array:
 
 
 def _shuffle_pvalues(
-    deviations: Array, cells: Cells, counts: Array, offsets: Array, squares: Array
+    deviations: Sequence[Array],
+    cells: Cells,
+    counts: Array,
+    offsets: Array,
+    squares: Array,
 ) -> Array:
     """Each class against the rest if labels were shuffled in cohorts, with Bonferroni.
 
-    `deviations` are by feature and sample, and `offsets` are the cells' means, both less
-    their cohorts' means. `squares` are about those too.
+    `deviations` are by stack. They and `offsets`, the cells' means, are less their
+    cohorts' means, and `squares` are about those.
     """
     totals = cells.cohort_sums(counts)
     # Centring on the cohort's mean took one degree of freedom.
@@ -143,7 +148,8 @@ def _shuffle_pvalues(
         far = np.flatnonzero(np.abs(z) > 1.5)
         mixed = (chances > 0) & (chances < 1)
         scale = (inflation * mixed)[:, far] * np.sign(z[far]) / spread[far]
-        scores = deviations[far] * np.repeat(scale.T, sizes, axis=1)
+        scores = np.hstack([own[far] for own in deviations])
+        scores *= np.repeat(scale.T, sizes, axis=1)
         tail[far] = _shuffle_tail(
             np.where(np.isnan(scores), 0.0, scores),
             np.repeat(chances[:, far].T, sizes, axis=1),
@@ -184,9 +190,10 @@ def compare_spreads(values: Array, cells: Cells, center: str, shuffle: bool) -> 
     varies = total > 1e-12 * (counts * means**2).sum(axis=0)
     pvalues = np.zeros(len(total))
     if shuffle:
-        centred = np.hstack(deviations)
-        centred -= np.repeat(centres.T, cells.sizes, axis=1)
-        pvalues = _shuffle_pvalues(centred, cells, counts, offsets, squares)
+        ends = np.cumsum([len(rows) for rows in cells.stacks])
+        for own, centre in zip(deviations, np.split(centres, ends[:-1]), strict=True):
+            own.reshape(len(own), len(centre), -1)[:] -= centre.T[..., None]
+        pvalues = _shuffle_pvalues(deviations, cells, counts, offsets, squares)
     return Spreads(
         between,
         np.maximum(total - between, 1e-13 * total),
