@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._stats.abundance import indicators
+from .._stats.groups import indicators
 from .checks import examples, warn
 from .feature_types import check_covariate_types, encode, infer_types
 from .kinds import Kind
