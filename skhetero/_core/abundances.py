@@ -22,11 +22,11 @@ def _encode_covariates(table: Table, names: list[Hashable]) -> Array:
     """Numbers and ordered levels as they are, other levels as indicators."""
     frame = table.whole[names]
     types = infer_types(frame, None, table.whole.columns)
-    columns = []
     check_covariate_types(names, types)
-    for feature, column in zip(types, encode(frame, types).T, strict=True):
-        block = indicators(column) if feature.kind == Kind.nominal else column[:, None]
-        columns.append(np.where(np.isnan(column)[:, None], np.nan, block))
+    columns = [
+        indicators(column) if feature.kind == Kind.nominal else column[:, None]
+        for feature, column in zip(types, encode(frame, types).T, strict=True)
+    ]
     design = np.hstack(columns)
     lacking = np.isnan(design).any(axis=1)
     if lacking.all():

@@ -170,8 +170,6 @@ class ConditionalLogisticRegression(TableTransformer):
         return Matched.of(design, cases, sets, cohorts, self.missing == "set_mean")
 
     def _estimate(self, matched: Matched) -> None:
-        from .conditional_likelihood import maximise
-
         scale = np.sqrt(np.square(matched.design).mean(axis=0))
         used = scale > 0
         if not used.any():
@@ -184,6 +182,9 @@ class ConditionalLogisticRegression(TableTransformer):
             f"A model of {len(scale):,} terms",
             "Select fewer columns first.",
         )
+        # After the check, since statsmodels itself takes much memory.
+        from .conditional_likelihood import maximise
+
         status = np.where(used, "collinear", "constant in sets").astype(object)
         if not self.alpha:
             used &= independent_columns(matched.design)
