@@ -4,12 +4,13 @@ import importlib
 import inspect
 import pkgutil
 from collections import namedtuple
-from dataclasses import replace
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +19,6 @@ from sklearn.utils import get_tags
 
 import skhetero
 from skhetero import plotting
-from skhetero._core.missing import as_number
 
 
 def discover():
@@ -60,6 +60,70 @@ SETTINGS = {
     "LogicRegressionClassifier": {"n_init": 3, "n_iter": 3000},
     "SVMInteractionSelector": {"search": "local", "n_init": 1, "max_order": 3},
     "SparseKMeansSubtyper": {"n_clusters": 2, "n_init": 4, "n_permutations": 3},
+}
+# Estimators for which the common numbers are the wrong kind of data, and the recoding.
+OWN_DATA = {
+    "BetaMixture": expit,
+    # A shift of the mean becomes a change of spread.
+    "VariabilitySelector": np.exp,
+}
+# A parameter, and two values of it that give different results on the common table.
+GRIDS = {
+    "AbundanceSelector": ("max_features", [3, 6]),
+    "BUFAMAssociator": ("max_features", [3, 6]),
+    "BayesianIntegrationClassifier": ("priors", [[0.5, 0.5], [0.1, 0.9]]),
+    "BayesianNetwork": ("max_parents", [1, 3]),
+    "BayesianNetworkClassifier": ("n_bins", [2, 3]),
+    "BetaMixture": ("resolution", [0.001, 0.02]),
+    "CohortScaler": ("cohort", ["auto", None]),
+    "ConditionalLogisticRegression": ("alpha", [1, 10]),
+    "DynamicBayesianNetwork": ("lags", [1, 2]),
+    "FrozenPCALandscape": ("n_components", [2, 4]),
+    "FuzzyKNeighborsClassifier": ("m", [2.0, 3.0]),
+    "GeneAggregator": ("mapping", [None, {f"g{j}": f"G{j % 2}" for j in range(12)}]),
+    "GeneSetScorer": ("method", ["singscore", "ssgsea"]),
+    "HousekeepingRankNormalizer": ("n_variable_genes", [4, 8]),
+    "ISICClassifier": ("n_clusters", [2, 6]),
+    "KnowledgeAgglomeration": ("n_clusters", [2, 6]),
+    "LogicFSSelector": ("max_features", [2, 6]),
+    "LogicRegressionClassifier": ("max_leaves", [1, 12]),
+    "MDRClassifier": ("order", [1, 2]),
+    "RDNModuleFinder": ("resolution", [1.0, 3.0]),
+    "RankSumSelector": ("max_features", [3, 6]),
+    "RegularizedEMImputer": ("ridge", [0.1, 1.0]),
+    "SMOMKLClassifier": ("C", [0.1, 1.0]),
+    "SMOMKLClassifierCV": ("degree", [2, 3]),
+    "SVMInteractionSelector": ("min_features", [1, 6]),
+    "SparseKMeansSubtyper": ("l1_bound", [1.5, 3.0]),
+    "VariabilitySelector": ("max_features", [3, 6]),
+}
+# For each estimator with n_jobs: a table and settings that make several tasks, and
+# whether it is `fit` or the later use that hands them out.
+Job = namedtuple(
+    "Job", "shape settings n_classes stages", defaults=[(120, 20), {}, 2, ("fit",)]
+)
+_OVER_A_CHUNK = (300, 1800)
+JOBS = {
+    "BUFAMAssociator": Job((120, 400), {"pairs": "all"}),
+    "BayesianIntegrationClassifier": Job(),
+    "BayesianNetwork": Job(settings={"n_bootstraps": 3}),
+    "BayesianNetworkClassifier": Job(settings={"n_bootstraps": 3}),
+    "DynamicBayesianNetwork": Job(),
+    "GeneSetScorer": Job(_OVER_A_CHUNK, stages=("use",)),
+    # It cuts each of the three cohorts apart.
+    "HousekeepingRankNormalizer": Job(
+        (900, 1800), {"n_variable_genes": 1500}, stages=("fit", "use")
+    ),
+    "ISICClassifier": Job(),
+    "LogicFSSelector": Job(),
+    "LogicRegressionClassifier": Job(),
+    "MDRClassifier": Job(settings={"n_permutations": 3}),
+    "RankSumSelector": Job(_OVER_A_CHUNK),
+    "SMOMKLClassifier": Job(n_classes=3),
+    "SMOMKLClassifierCV": Job(n_classes=3),
+    "SVMInteractionSelector": Job((120, 130), {"search": "rfa", "max_order": 2}),
+    "SparseKMeansSubtyper": Job(),
+    "VariabilitySelector": Job(_OVER_A_CHUNK),
 }
 # Steps whose output is a table like their input, which the next step displays.
 WITHOUT_DISPLAY = {
@@ -114,62 +178,17 @@ METHODS = (
 )
 
 
-def recoded(table, function):
-    """`table` with `function` of each finite number. Gaps, text and infinity stay."""
-
-    def cell(value):
-        number = as_number(value)
-        finite = number is not None and np.isfinite(number)
-        return function(np.clip(number, -100, 100)) if finite else value
-
-    def column(values):
-        if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf":
-            return values.mask(np.isfinite(values), function(values.clip(-100, 100)))
-        cells = pd.Series(map(cell, values), values.index, dtype=object)
-        return cells if values.dtype.kind == "O" else cells.astype(values.dtype)
-
-    features = table.features
-    floats = features.astype(
-        {k: float for k, v in features.items() if v.dtype.kind in "iu"}
-    )
-    return replace(table, features=floats.apply(column))
-
-
-class BetaMixtureOnBetaValues(skhetero.BetaMixture):
-    """Meets every number as a beta value; zero stays exactly zero."""
-
-    def _read_training(self, X):
-        return recoded(super()._read_training(X), lambda x: np.sin(x) ** 2)
-
-    def _read(self, X):
-        return recoded(super()._read(X), lambda x: np.sin(x) ** 2)
-
-
-class VariabilitySelectorOnLognormals(skhetero.VariabilitySelector):
-    """Learns from exp(X), where a shift of the mean is a change of spread."""
-
-    def _read_training(self, X):
-        return recoded(super()._read_training(X), lambda x: np.exp(np.float64(x)))
-
-
-# Estimators for which the common numbers, and scikit-learn's, are the wrong kind of
-# data. Their stand-ins change the numbers after the table is read, and nothing else, so
-# every check runs. test_promises.py demands that the estimator itself fails without this.
-ON_OWN_DATA = {
-    "BetaMixture": BetaMixtureOnBetaValues,
-    "VariabilitySelector": VariabilitySelectorOnLognormals,
-}
-
-
 def with_defaults(name, **params):
-    return ON_OWN_DATA.get(name, CLASSES[name])(**REQUIRED.get(name, {}), **params)
+    return CLASSES[name](**REQUIRED.get(name, {}) | params)
 
 
 def make(name, **params):
-    estimator = with_defaults(name, **SETTINGS.get(name, {}))
-    known = estimator.get_params()
-    wanted = {"random_state": 0, **params}
-    return estimator.set_params(**{k: v for k, v in wanted.items() if k in known})
+    """The estimator with its `SETTINGS`, and with those of `params` that it has."""
+    known = with_defaults(name).get_params()
+    wanted = {"random_state": 0} | params
+    return with_defaults(
+        name, **SETTINGS.get(name, {}) | {k: wanted[k] for k in wanted if k in known}
+    )
 
 
 def names_with(*attributes):
@@ -192,10 +211,74 @@ def make_data(n=90, p=12, seed=0, signal=2.5):
     return Data(pd.DataFrame(values, index, [f"g{j}" for j in range(p)]), y)
 
 
+def suited(name, X):
+    """The common numbers as the kind of data that this estimator is for."""
+    return OWN_DATA[name](X) if name in OWN_DATA else X
+
+
+def data_for(name, *args, **kwargs):
+    X, y = make_data(*args, **kwargs)
+    return Data(suited(name, X), y)
+
+
+def with_gaps(X, share, seed=0):
+    return X.mask(np.random.default_rng(seed).random(X.shape) < share)
+
+
+def methods(estimator):
+    """Every method that answers row by row."""
+    return [getattr(estimator, m) for m in METHODS if hasattr(estimator, m)]
+
+
+def _as_floats(result):
+    values = np.asarray(result)
+    return np.where(pd.isna(values), np.nan, values).astype(float)
+
+
 def outputs(estimator, X):
-    """The results of every method that answers row by row, side by side."""
-    results = [getattr(estimator, m)(X) for m in METHODS if hasattr(estimator, m)]
-    return np.column_stack([np.asarray(result, float) for result in results])
+    """The results of those methods, side by side."""
+    result = np.column_stack([_as_floats(method(X)) for method in methods(estimator)])
+    assert result.size
+    return result
+
+
+def _leaves(value, path):
+    if isinstance(value, BaseEstimator):
+        fitted = (a for a in dir(value) if a.endswith("_") and not a.startswith("_"))
+        value = {a: getattr(value, a) for a in fitted if hasattr(value, a)}
+    elif isinstance(value, nx.Graph):
+        value = [list(value.nodes(data=True)), list(value.edges(data=True))]
+    elif isinstance(value, pd.DataFrame):
+        value = [value.index, value.columns, *(c.to_numpy() for _, c in value.items())]
+    elif isinstance(value, pd.Series):
+        value = [value.index, value.to_numpy()]
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _leaves(part, f"{path}/{key}")
+    elif isinstance(value, list | tuple):
+        yield from _leaves(dict(enumerate(value)), path)
+    else:
+        array = np.asarray(value)
+        yield path, array if array.dtype.kind in "biuf" else repr(array.tolist())
+
+
+def learned(estimator):
+    """Every public fitted attribute, taken apart into arrays of numbers and text.
+
+    `outputs` alone would miss p-values, resampled networks and much else.
+    """
+    return dict(_leaves(estimator, ""))
+
+
+def differences(a, b, rtol=1e-7, atol=1e-9):
+    """The keys at which two results of `learned` differ."""
+
+    def agree(x, y):
+        if isinstance(x, np.ndarray) and isinstance(y, np.ndarray):
+            return x.shape == y.shape and np.allclose(x, y, rtol, atol, equal_nan=True)
+        return type(x) is type(y) and x == y
+
+    return [key for key in a | b if not agree(a.get(key), b.get(key))]
 
 
 def is_density(estimator):

@@ -1,7 +1,7 @@
-"""Every estimator on awkward tables: a result or a clear error, and no quiet NaN."""
+"""Every estimator on awkward tables: a result with no quiet NaN, or a listed refusal."""
 
+import re
 import warnings
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,11 +9,27 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.text import Text
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from tests.estimators import DISPLAYS, assert_same, every, make, make_data, outputs
-from tests.paths import ROOT
+from tests.common.refusals import AFTER_FIT, IN_FIT, IN_USE, refusal
+from tests.estimators import (
+    CLASSES,
+    DISPLAYS,
+    assert_same,
+    data_for,
+    differences,
+    every,
+    learned,
+    make,
+    methods,
+    outputs,
+    with_gaps,
+)
+
+# Advice is welcome on such tables. Any other warning is still an error.
+advice = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def with_cohorts(X, labels):
@@ -33,6 +49,10 @@ def set_column(X, position, values):
     X = X.copy()
     X.isetitem(position % X.shape[1], np.resize(values, len(X)))
     return X
+
+
+def with_first_row(X, value):
+    return X.mask(np.broadcast_to(np.arange(len(X))[:, None] == 0, X.shape), value)
 
 
 # Changes that make no difference to the result.
@@ -56,20 +76,18 @@ AWKWARD = {
     "duplicate": lambda X: pd.concat([X, X.iloc[:, :1]], axis=1),
     "copy": lambda X: set_column(X, 1, X.iloc[:, 0].to_numpy()),
     "integer names": lambda X: X.set_axis(range(X.shape[1], 0, -1), axis=1),
-    "constant": lambda X: set_column(X, 2, 3.0),
+    "constant": lambda X: set_column(X, 2, 0.3),
     "all constant": lambda X: X * 0 + 1,
     "empty": lambda X: set_column(X, 3, np.nan),
     "all empty": lambda X: X * np.nan,
-    "one value": lambda X: set_column(X, 4, [1.5] + [np.nan] * len(X)),
-    "infinite": lambda X: set_column(X, 5, [np.inf, 1.0, 2.0]),
+    "one value": lambda X: set_column(X, 4, [0.7] + [np.nan] * len(X)),
+    "infinite": lambda X: with_first_row(X, np.inf),
     "huge": lambda X: X * 1e12,
     "tiny": lambda X: X * 1e-12,
     "whole": lambda X: X.round(),
     "single precision": lambda X: X.astype(np.float32),
-    "empty row": lambda X: X.mask(
-        np.broadcast_to(np.arange(len(X))[:, None] == 0, X.shape)
-    ),
-    "mostly gaps": lambda X: X.mask(np.random.default_rng(0).random(X.shape) < 0.8),
+    "empty row": lambda X: with_first_row(X, np.nan),
+    "mostly gaps": lambda X: with_gaps(X, 0.8),
     "cohort of one": lambda X: with_cohorts(X, ["lone", *["a"] * (len(X) - 1)]),
     "cohorts of one": lambda X: with_cohorts(X, range(len(X))),
     "cohorts by class": lambda X: with_cohorts(X, np.arange(len(X)) % 2),
@@ -96,73 +114,115 @@ LABELS = {
 }
 # Steps that pass values on, and so gaps too, or score a set that has no measured member.
 KEEPS_GAPS = ("Selector", "Scaler", "Aggregator", "Normalizer", "Associator")
-KEEPS_GAPS += (
-    "Scorer",
-    "Agglomeration",
-    "ModuleFinder",
-    "BetaMixture",
-    "MDRClassifier",
-)
+KEEPS_GAPS += ("Scorer", "Agglomeration", "ModuleFinder", "BetaMixture")
 
 
-def is_clear(error):
-    """Whether it comes from a `raise` of ours or of scikit-learn's input checks."""
-    last = error.traceback[-1]
-    ours = Path(last.path).is_relative_to(ROOT / "skhetero")
-    theirs = Path(last.path).parts[-3:-1] == ("sklearn", "utils")
-    return (ours or theirs) and str(last.statement).lstrip().startswith("raise")
+def table(name):
+    return data_for(name, n=40, p=8).X
 
 
-def check(name, train, labels, new):
-    """Fit and use an estimator."""
-    y = LABELS[labels](min(train.shape[0], 40))
+def fit(name, X, labels="even"):
+    return make(name).fit(X, LABELS[labels](X.shape[0]))
+
+
+def has_gaps(X):
+    return pd.DataFrame(X).isna().any(axis=None)
+
+
+def check_result(name, fitted, train, new):
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            fitted = make(name).fit(train, y)
-            result = outputs(fitted, new)
-            chances = (
-                fitted.predict_proba(new)
-                if is_classifier(fitted) and hasattr(fitted, "predict_proba")
-                else 0
-            )
-        except (ValueError, TypeError):
-            if not is_clear(pytest.ExceptionInfo.from_current()):
-                raise
-            return
-    assert [w for w in caught if not issubclass(w.category, UserWarning)] == []
+        warnings.simplefilter("always", UserWarning)
+        result = outputs(fitted, new)
     assert len(result) == new.shape[0]
-    assert np.isfinite(chances).all()
+    if is_classifier(fitted) and hasattr(fitted, "predict_proba"):
+        assert_same(np.asarray(fitted.predict_proba(new)).sum(axis=1), 1)
     # A selector hands on what it is given.
     assert np.isinf(result).sum() <= (pd.DataFrame(new) == np.inf).sum().sum()
-    has_gaps = any(pd.DataFrame(X).isna().any(axis=None) for X in (train, new))
-    explained = caught or (has_gaps and name.endswith(KEEPS_GAPS))
-    assert explained or not np.isnan(result).any()
+    said = " ".join(str(warning.message) for warning in caught)
+    gaps = has_gaps(train) or has_gaps(new) or new.shape[1] < train.shape[1]
+    gaps = gaps or "Levels that fit did not see" in said
+    expected = name.endswith(KEEPS_GAPS) or re.search("as NaN|no measured value", said)
+    if name == "MDRClassifier":
+        # Its transform, the first column, has no label for a cell without evidence.
+        result = result[:, 1:]
+    assert (gaps and expected) or not np.isnan(result).any()
 
 
-def table():
-    return make_data(n=40, p=8).X
-
-
-@every
-@pytest.mark.parametrize("change", AWKWARD)
-def test_one_awkward_thing(name, change):
-    X, awkward = table(), AWKWARD[change](table())
-    check(name, awkward, "even", awkward)
-    check(name, awkward, "even", X)
-    check(name, X, "even", awkward)
-
-
-@every
-def test_awkward_containers_and_labels(name):
-    for change in LAST.values():
-        check(name, change(table()), "even", change(table()))
-        check(name, table(), "even", change(table()))
-    for labels in LABELS:
-        check(name, table(), labels, table())
+def check_use(name, fitted, train, new, message):
+    """Every method refuses `new` with the message, or without one gives a result."""
+    if message is None:
+        check_result(name, fitted, train, new)
+        return
+    for method in methods(fitted):
+        with pytest.raises((ValueError, TypeError), match=message):
+            method(new)
 
 
 @every
+@pytest.mark.parametrize("change", AWKWARD | LAST)
+@advice
+def test_fitting_an_awkward_table(name, change):
+    X = (AWKWARD | LAST)[change](table(name))
+    if message := refusal(IN_FIT, change, name):
+        with pytest.raises((ValueError, TypeError), match=message):
+            fit(name, X)
+        return
+    fitted = fit(name, X)
+    check_result(name, fitted, X, X)
+    if change in AWKWARD:
+        check_use(name, fitted, X, table(name), refusal(AFTER_FIT, change, name))
+
+
+@every
+@advice
+def test_using_an_awkward_table(name):
+    X = table(name)
+    fitted = fit(name, X)
+    for change, function in (AWKWARD | LAST).items():
+        try:
+            check_use(name, fitted, X, function(X), refusal(IN_USE, change, name))
+        except BaseException as error:
+            error.add_note(f"The table was {change!r}.")
+            raise
+
+
+@every
+@pytest.mark.parametrize("labels", list(LABELS)[1:])
+@advice
+def test_awkward_labels(name, labels):
+    X = table(name)
+    if message := refusal(IN_FIT, labels, name):
+        with pytest.raises(ValueError, match=message):
+            fit(name, X, labels)
+    else:
+        check_result(name, fit(name, X, labels), X, X)
+
+
+def test_refusals_name_real_tables_and_estimators():
+    for listed in (IN_FIT, IN_USE, AFTER_FIT):
+        assert listed.keys() <= (AWKWARD | LAST | LABELS).keys()
+        for messages in listed.values():
+            assert set().union(*messages.values()) <= CLASSES.keys()
+
+
+def amounts_to(X, y):
+    """The single faults that several changes can add up to."""
+    cohorts = X.index.get_level_values(0) if X.index.nlevels > 1 else np.zeros(len(X))
+    by_cohort = pd.DataFrame(X.to_numpy()).groupby(cohorts)
+    found = {
+        "all empty": X.isna().all(axis=1).groupby(y).all().any(),
+        "all constant": (by_cohort.nunique() < 2).all(axis=None),
+        "mostly gaps": X.isna().mean().min() > 0.5,
+        "cohorts by class": pd.Series(y).groupby(cohorts).nunique().max() == 1,
+        "cohorts of one": len(set(cohorts)) == len(X),
+        "one class": len(set(y)) == 1,
+        "one row": len(X) == 1,
+    }
+    return [fault for fault in found if found[fault]]
+
+
+@every
+@advice
 @settings(max_examples=15)
 @given(
     changes=st.lists(st.sampled_from(list(AWKWARD)), min_size=2, max_size=3),
@@ -170,32 +230,49 @@ def test_awkward_containers_and_labels(name):
     labels=st.sampled_from(list(LABELS)[:2]),
 )
 def test_several_awkward_things(name, changes, last, labels):
-    X = table()
+    X = table(name)
     for change in changes:
         X = AWKWARD[change](X)
+    plain = X.T if last.startswith("transposed") else X
+    faults = [*changes, last, *amounts_to(plain, LABELS[labels](len(plain)))]
     with np.errstate(invalid="ignore"):
         X = LAST[last](X)
-    check(name, X, labels, X)
+    try:
+        check_result(name, fit(name, X, labels), X, X)
+    except (ValueError, TypeError) as error:
+        # One change can undo another, so here a refusal is allowed but not demanded.
+        allowed = filter(None, (refusal(IN_FIT, fault, name) for fault in faults))
+        if not any(re.search(message, str(error)) for message in allowed):
+            raise
 
 
 @every
 def test_how_numbers_are_stored_makes_no_difference(name):
-    X, y = make_data(n=40, p=8)
-    expected = outputs(make(name).fit(X, y), X)
+    X = table(name)
+    expected = fit(name, X)
     for change in HARMLESS.values():
-        assert_same(outputs(make(name).fit(change(X), y), change(X)), expected)
+        fitted = fit(name, change(X))
+        assert differences(learned(fitted), learned(expected)) == []
+        assert_same(outputs(fitted, change(X)), outputs(expected, X))
 
 
-@pytest.mark.parametrize("name", DISPLAYS)
+# Their displays show nothing that the user has named.
+DRAWS_NO_NAMES = {"BetaMixture", "SparseKMeansSubtyper"}
+
+
+@pytest.mark.parametrize("name", sorted(DISPLAYS.keys() - DRAWS_NO_NAMES))
 def test_names_stay_text_in_plots(name):
-    X, y = make_data()
-    X.columns = [rf"_$\nonsense{{{j}$ 'a' + b" for j in range(X.shape[1])]
+    X, y = data_for(name)
+    # The part before the two underscores names a view.
+    X.columns = [rf"_$\nonsense{{{j % 2}$__$\g{j}$ 'a' + b" for j in range(X.shape[1])]
     X = with_cohorts(X, np.repeat([r"$\one$", "_two"], 45))
     labels = np.array([r"$\no$", r"$\yes$"])[y]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         fitted = make(name, pos_label=labels[1]).fit(X, labels)
-    display = DISPLAYS[name].from_estimator(fitted)
+    options = {"color": labels} if name == "FrozenPCALandscape" else {}
+    display = DISPLAYS[name].from_estimator(fitted, **options)
     # matplotlib raises on these names if it takes them for mathematics.
     display.figure_.canvas.draw()
-    assert display.ax_.has_data()
+    texts = [text.get_text() for text in display.figure_.findobj(Text)]
+    assert any("$" in text for text in texts)
     plt.close(display.figure_)

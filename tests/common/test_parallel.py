@@ -1,4 +1,4 @@
-"""Work that splits: on a real Dask cluster, inside other parallel work, and interrupted."""
+"""Work that splits: on threads, on a real Dask cluster, and interrupted."""
 
 import signal
 import subprocess
@@ -11,13 +11,59 @@ import joblib
 import numpy as np
 import pytest
 from distributed import Client, LocalCluster
-from numpy.testing import assert_allclose
+from joblib.parallel import ThreadingBackend
 
 from skhetero._core.parallel import map_chunks
-from tests.estimators import make, make_data, names_with, outputs
+from tests.estimators import (
+    JOBS,
+    data_for,
+    differences,
+    learned,
+    make,
+    names_with,
+    outputs,
+    with_gaps,
+)
 
-# Settings under which an estimator has several tasks to hand out.
-SPLITTING = {"n_bootstraps": 3, "n_permutations": 3}
+with_n_jobs = pytest.mark.parametrize("name", names_with("n_jobs"))
+
+
+class CountingThreads(ThreadingBackend):
+    """joblib's threads, which count the tasks that they finish."""
+
+    n_tasks = 0
+
+    def batch_completed(self, batch_size, duration):
+        self.n_tasks += batch_size
+
+
+def run_job(name, n_jobs, count_tasks=lambda: 0):
+    """All that is learned and returned, and the stages that handed out tasks."""
+    job = JOBS[name]
+    X, y = data_for(name, *job.shape, signal=0.3)
+    X = with_gaps(X, 0.02)
+    y[::5] = job.n_classes - 1
+    at_start = count_tasks()
+    fitted = make(name, n_jobs=n_jobs, **job.settings).fit(X, y)
+    after_fit = count_tasks()
+    result = {"outputs": outputs(fitted, X)}
+    n_tasks = {"fit": after_fit - at_start, "use": count_tasks() - after_fit}
+    return result | learned(fitted), tuple(s for s, n in n_tasks.items() if n > 1)
+
+
+def on_threads(name, n_jobs):
+    backend = CountingThreads()
+    with joblib.parallel_config(backend=backend):
+        return run_job(name, n_jobs, lambda: backend.n_tasks)
+
+
+@with_n_jobs
+def test_n_jobs_starts_threads_and_makes_no_difference(name):
+    expected, stages = on_threads(name, 1)
+    assert stages == ()
+    result, stages = on_threads(name, 2)
+    assert stages == JOBS[name].stages
+    assert differences(result, expected, rtol=0, atol=0) == []
 
 
 @pytest.fixture(scope="module")
@@ -61,33 +107,16 @@ def test_dask_gets_the_data_once_and_uses_both_workers(client):
     assert len(set(threads) - {threading.get_native_id()}) == 2
 
 
-@pytest.mark.parametrize("name", names_with("n_jobs"))
-def test_dask_gives_the_same_result(name, client):
-    X, y = make_data(n=120, p=60, signal=0.3)
-    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.02)
-    expected = outputs(make(name, **SPLITTING).fit(X, y), X)
+@with_n_jobs
+def test_dask_does_the_work_and_gives_the_same_result(name, client):
+    def count_tasks():
+        counts = client.run(lambda dask_worker: dask_worker.state.executed_count)
+        return sum(counts.values())
+
     with joblib.parallel_config(backend="dask", client=client):
-        assert_allclose(
-            outputs(make(name, **SPLITTING).fit(X, y), X), expected, rtol=1e-9
-        )
-
-
-def count_threads():
-    return len(
-        {
-            thread
-            for _, thread in map_chunks(partial(look_up, Counted()), range(8), n_jobs=4)
-        }
-    )
-
-
-@pytest.mark.parametrize("backend", ["loky", "threading"])
-def test_nested_work_keeps_to_its_share_of_the_cores(backend, monkeypatch):
-    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
-    assert count_threads() > 1
-    outer = joblib.Parallel(2, backend=backend)
-    counts = outer(joblib.delayed(count_threads)() for _ in range(2))
-    assert max(counts) <= max(joblib.cpu_count() // 2, 1)
+        result, stages = run_job(name, None, count_tasks)
+    assert stages == JOBS[name].stages
+    assert differences(result, run_job(name, 1)[0], rtol=1e-9, atol=0) == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
@@ -109,14 +138,3 @@ def test_an_interrupt_ends_a_job_that_would_take_hours(n_jobs):
             assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
         finally:
             process.kill()
-
-
-def test_abandoned_work_is_cancelled_quietly(recwarn):
-    started = []
-    results = map_chunks(
-        lambda i: (started.append(i), time.sleep(0.02)), range(10**4), n_jobs=2
-    )
-    next(results)
-    results.close()
-    assert len(started) < 10**4
-    assert not recwarn

@@ -1,7 +1,11 @@
-"""The ten promises, for every estimator that discovery finds."""
+"""The ten promises, for every estimator that discovery finds.
+
+scikit-learn's checks and the tests of `n_jobs` have files of their own.
+"""
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 import warnings
@@ -20,32 +24,37 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import (
     GridSearchCV,
-    KFold,
     StratifiedKFold,
     cross_val_score,
 )
-from sklearn.utils import estimator_checks, get_tags
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import get_tags
 
 import skhetero
 from tests.estimators import (
     CLASSES,
     DISPLAYS,
     EXEMPTIONS,
-    METHODS,
-    ON_OWN_DATA,
+    GRIDS,
+    OWN_DATA,
     WITHOUT_DISPLAY,
     Data,
     assert_same,
+    data_for,
+    differences,
     every,
     is_density,
+    learned,
     make,
     make_data,
+    methods,
     names_with,
     outputs,
+    suited,
     transformers,
     with_classifier,
     with_defaults,
+    with_gaps,
 )
 from tests.paths import ROOT
 
@@ -55,83 +64,36 @@ predictive = pytest.mark.parametrize(
 
 
 @pytest.fixture
-def data():
-    return make_data()
+def data(name):
+    return data_for(name)
 
 
 # 1. scikit-learn's conventions
 
 
-def instances_for_sklearn():
-    # Its test that a weight of 2 equals a repeated row wants seven digits.
-    return [make(name, tol=1e-10) for name in CLASSES]
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@parametrize_with_checks(
-    instances_for_sklearn(),
-    expected_failed_checks=lambda estimator: EXEMPTIONS.get(
-        type(estimator).__name__, {}
-    ),
-)
-def test_sklearn_checks(estimator, check):
-    check(estimator)
-
-
-@transformers
-@pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")
-@pytest.mark.parametrize(
-    "check",
-    [
-        "check_get_feature_names_out_error",
-        "check_transformer_get_feature_names_out",
-        "check_transformer_get_feature_names_out_pandas",
-        "check_set_output_transform",
-        "check_set_output_transform_pandas",
-        "check_global_output_transform_pandas",
-        "check_set_output_transform_polars",
-        "check_global_set_output_transform_polars",
-    ],
-)
-def test_sklearn_checks_outside_the_suite(name, check):
-    getattr(estimator_checks, check)(name, make(name))
-
-
-@every
-def test_sklearn_column_name_check_fails_only_by_accepting_reordered_columns(name):
-    # The one exemption: promise 3 replaces this check's demand for an error.
-    with pytest.raises(
-        AssertionError, match=r"(transform|predict|score) did not raise"
-    ):
-        estimator_checks.check_dataframe_column_names_consistency(name, make(name))
-
-
-@pytest.mark.parametrize("name", ON_OWN_DATA)
+@pytest.mark.parametrize("name", OWN_DATA)
 def test_own_data_is_given_only_where_the_common_data_cannot_serve(name, data):
-    assert ON_OWN_DATA[name].__bases__ == (CLASSES[name],)
-    own = {key for key in vars(ON_OWN_DATA[name]) if not key.startswith(("__", "_abc"))}
-    assert own - {"_sklearn_auto_wrap_output_keys"} <= {"_read_training", "_read"}
-    itself = CLASSES[name]()
-    if hasattr(itself, "get_support"):
-        assert itself.fit(*data).qvalues_.min() > itself.alpha
-        assert make(name).fit(*data).qvalues_.max() < itself.alpha
+    estimator = make(name)
+    if hasattr(estimator, "get_support"):
+        assert estimator.fit(*make_data()).qvalues_.min() > estimator.alpha
+        assert estimator.fit(*data).qvalues_.max() < estimator.alpha
     else:
         with pytest.raises(ValueError, match=r"Column 'g\d+' holds"):
-            itself.fit(*data)
+            estimator.fit(*make_data())
 
 
 @every
 def test_is_exported_and_documented(name):
     assert getattr(skhetero, name) is CLASSES[name]
     for parameter in make(name).get_params(deep=False):
-        assert f"{parameter} :" in CLASSES[name].__doc__
+        assert re.search(rf"^ *(\w+, )*{parameter} :", CLASSES[name].__doc__, re.M)
 
 
 @every
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("shape", [(4, 1), (4, 3), (6, 40)])
 def test_defaults_fit_tiny_tables(name, shape):
-    X, y = make_data(*shape)
+    X, y = data_for(name, *shape)
     X = X.reset_index(drop=True)
     estimator = with_defaults(name)
     assert np.isfinite(outputs(estimator.fit(X, y), X)).all()
@@ -142,50 +104,58 @@ def test_pickles_and_freezes(name, data):
     fitted = make(name).fit(*data)
     expected = outputs(fitted, data.X)
     assert_array_equal(outputs(pickle.loads(pickle.dumps(fitted)), data.X), expected)
-    frozen = clone(FrozenEstimator(fitted)).fit(*make_data(seed=1))
+    frozen = clone(FrozenEstimator(fitted)).fit(*data_for(name, seed=1))
     assert_array_equal(outputs(frozen, data.X), expected)
 
 
 @every
 def test_a_refit_forgets_the_first_fit(name, data):
-    other = make_data(p=7, seed=3)
+    other = data_for(name, p=7, seed=3)
     other = Data(other.X.to_numpy(), other.y)
     refitted = make(name).fit(*data).fit(*other)
     assert not hasattr(refitted, "feature_names_in_")
-    assert_array_equal(
-        outputs(refitted, other.X), outputs(make(name).fit(*other), other.X)
-    )
+    fresh = make(name).fit(*other)
+    assert differences(learned(refitted), learned(fresh)) == []
+    assert_array_equal(outputs(refitted, other.X), outputs(fresh, other.X))
 
 
-@predictive
-def test_works_in_a_grid_search(name, data):
-    pipeline = with_classifier(make(name))
-    grid = {f"{pipeline.steps[0][0]}__min_coverage": [0.4, 0.6]}
-    assert (
-        GridSearchCV(
-            pipeline,
-            grid,
-            cv=StratifiedKFold(3, shuffle=True, random_state=0),
-            error_score="raise",
-        )
-        .fit(*data)
-        .best_score_
-        > 0.9
-    )
+def size_of_outputs(pipeline, X, y):
+    """A score that tells candidates apart, as accuracy on an easy table cannot."""
+    return np.nansum(outputs(pipeline[0], X) ** 2)
 
 
-@pytest.mark.parametrize("name", [name for name in CLASSES if is_density(make(name))])
-def test_a_density_works_in_a_grid_search(name, data):
-    folds = KFold(3, shuffle=True, random_state=0)
-    search = GridSearchCV(make(name), {"min_coverage": [0.4, 0.6]}, cv=folds).fit(
-        data.X
-    )
-    scores = [
-        make(name).fit(data.X.iloc[train]).score(data.X.iloc[test])
-        for train, test in folds.split(data.X)
-    ]
-    assert_same(search.best_score_, np.mean(scores))
-    assert np.isfinite(scores).all()
+def own_score(pipeline, X, y):
+    return pipeline.score(X, y)
+
+
+@every
+def test_a_grid_search_equals_direct_fits(name, data):
+    parameter, values = GRIDS[name]
+    # An imputer's settings show only in the gaps.
+    X, y = with_gaps(data.X, 0.05 * name.endswith("Imputer")), data.y
+    density = is_density(make(name))
+    wrap = make_pipeline if density else with_classifier
+    pipeline, key = wrap(make(name)), f"{name.lower()}__{parameter}"
+    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
+    search = GridSearchCV(
+        pipeline,
+        {key: values},
+        scoring={"own": own_score, "size": size_of_outputs},
+        refit="own",
+        cv=folds,
+        error_score="raise",
+    ).fit(X, y)
+    sizes = search.cv_results_["split0_test_size"]
+    assert not np.isclose(*sizes)
+    train, test = folds[0]
+    for i, value in enumerate(values):
+        direct = wrap(make(name, **{parameter: value})).fit(X.iloc[train], y[train])
+        held_out = X.iloc[test], y[test]
+        assert_same(sizes[i], size_of_outputs(direct, *held_out))
+        assert_same(search.cv_results_["split0_test_own"][i], direct.score(*held_out))
+    best = make(name, **{parameter: search.best_params_[key]}).fit(X, y)
+    assert_same(outputs(search.best_estimator_[0], X), outputs(best, X))
+    assert np.isfinite(search.best_score_) if density else search.best_score_ > 0.9
 
 
 @transformers
@@ -261,10 +231,10 @@ def test_order_and_extra_columns_make_no_difference(name, data, integer_names):
 def test_absent_columns_count_as_missing(name, data):
     fitted = make(name, l1_bound=4.0, select_groups=False, min_features=12).fit(*data)
     expected = outputs(fitted, data.X.assign(g3=np.nan))
-    method = next(getattr(fitted, m) for m in METHODS if hasattr(fitted, m))
-    with pytest.warns(UserWarning, match=r"coverage 91.7%.*'g3'") as caught:
-        method(data.X.drop(columns="g3"))
-    assert len(caught) == 1
+    for method in methods(fitted):
+        with pytest.warns(UserWarning, match=r"coverage 91.7%.*'g3'") as caught:
+            method(data.X.drop(columns="g3"))
+        assert len(caught) == 1
     with pytest.warns(UserWarning, match="coverage"):
         assert_same(outputs(fitted, data.X.drop(columns="g3")), expected)
 
@@ -273,8 +243,9 @@ def test_absent_columns_count_as_missing(name, data):
 def test_too_few_columns_is_an_error_that_shows_both_sides(name, data):
     fitted = make(name, l1_bound=4.0, select_groups=False, min_features=12).fit(*data)
     for renamed in (data.X.columns, data.X.columns[2:]):
-        with pytest.raises(ValueError, match=r"Absent: 'g\d+'.*instead: 'G\d+'"):
-            outputs(fitted, data.X.rename(columns={c: c.upper() for c in renamed}))
+        for method in methods(fitted):
+            with pytest.raises(ValueError, match=r"Absent: 'g\d+'.*instead: 'G\d+'"):
+                method(data.X.rename(columns={c: c.upper() for c in renamed}))
 
 
 @every
@@ -282,8 +253,9 @@ def test_duplicate_names_are_listed(name, data):
     repeated = data.X.rename(columns={"g1": "g0", "g5": "g4"})
     with pytest.raises(ValueError, match="duplicate column names: 'g0', 'g4'"):
         make(name).fit(repeated, data.y)
-    with pytest.raises(ValueError, match="duplicate column names: 'g0', 'g4'"):
-        outputs(make(name).fit(*data), repeated)
+    for method in methods(make(name).fit(*data)):
+        with pytest.raises(ValueError, match="duplicate column names: 'g0', 'g4'"):
+            method(repeated)
 
 
 # 4. A sample's result is its own
@@ -294,7 +266,7 @@ def test_duplicate_names_are_listed(name, data):
 def test_one_row_equals_that_row_in_a_batch(name, data, request):
     if reason := EXEMPTIONS.get(name, {}).get(request.node.originalname):
         request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError))
-    X = data.X.mask(np.random.default_rng(0).random(data.X.shape) < 0.1)
+    X = with_gaps(data.X, 0.1)
     fitted = make(name).fit(X, data.y)
     rows = [0, 1, 17, 44, 89]
     alone = np.vstack([outputs(fitted, X.iloc[[row]]) for row in rows])
@@ -309,7 +281,7 @@ def test_noise_scores_chance(name):
     scores = [
         cross_val_score(
             with_classifier(make(name)),
-            *make_data(p=150, seed=seed, signal=0),
+            *data_for(name, p=150, seed=seed, signal=0),
             cv=StratifiedKFold(3, shuffle=True, random_state=0),
             scoring="roc_auc",
             error_score="raise",
@@ -322,9 +294,11 @@ def test_noise_scores_chance(name):
 @every
 def test_using_a_model_does_not_change_it(name, data):
     fitted = make(name).fit(*data)
-    before = outputs(fitted, data.X)
-    outputs(fitted, make_data(seed=5).X + 0.5)
-    assert_array_equal(outputs(fitted, data.X), before)
+    # Other samples come first, in case something is learned at the first use.
+    outputs(fitted, suited(name, make_data(seed=5).X + 0.5))
+    unused = make(name).fit(*data)
+    assert_array_equal(outputs(fitted, data.X), outputs(unused, data.X))
+    assert differences(learned(fitted), learned(unused)) == []
 
 
 # 6. Missing means not measured
@@ -332,30 +306,38 @@ def test_using_a_model_does_not_change_it(name, data):
 
 @every
 @pytest.mark.filterwarnings("ignore:.*no housekeeping gene")
-def test_all_spellings_of_missing_agree_and_differ_from_zero(name, data):
-    gaps = np.random.default_rng(1).random(data.X.shape) < 0.08
-    X = (data.X + 5).mask(gaps)
-    expected = outputs(make(name).fit(X, data.y), X)
+def test_all_spellings_of_missing_agree(name, data):
+    X = with_gaps(data.X, 0.08, seed=1)
+    expected = make(name).fit(X, data.y)
     for other in (
         X.astype("Float64"),
         X.astype("float64[pyarrow]"),
-        X.astype(object).mask(gaps, None),
-        X.astype(object).mask(gaps, pd.NA),
-        X.astype(object).mask(gaps, "[Not Available]"),
+        X.astype(object).mask(X.isna(), None),
+        X.astype(object).mask(X.isna(), pd.NA),
+        X.astype(object).mask(X.isna(), "[Not Available]"),
     ):
         fitted = make(name).fit(other, data.y)
-        if hasattr(fitted, "get_support"):
-            assert_array_equal(
-                fitted.get_support(), make(name).fit(X, data.y).get_support()
-            )
-        else:
-            assert_same(outputs(fitted, other), expected)
-    zeros = (
-        outputs(make(name).fit(X, data.y), X.fillna(0))
-        if name not in ("FrozenPCALandscape", "FuzzyKNeighborsClassifier")
-        else outputs(make(name).fit(X.fillna(0), data.y), X)
-    )
-    assert not np.allclose(zeros, expected, equal_nan=True)
+        assert differences(learned(fitted), learned(expected)) == []
+        # A selector hands on the spelling that it is given.
+        if not hasattr(fitted, "get_support"):
+            assert_same(outputs(fitted, other), outputs(expected, X))
+
+
+@every
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_missing_is_not_zero(name, data):
+    # Zero is far from these values, so that it cannot pass for their mean.
+    shifted = (make_data(p=40, seed=seed).X + 5 for seed in (1, 2))
+    X, new = (with_gaps(suited(name, values), 0.08) for values in shifted)
+    # A list of all the genes would be the same whatever their values.
+    estimator = make(name, n_variable_genes=6)
+    fitted, on_zeros = (clone(estimator).fit(T, data.y) for T in (X, X.fillna(0)))
+    expected = {"outputs": outputs(fitted, new)}
+    assert differences({"outputs": outputs(fitted, new.fillna(0))}, expected)
+    # A gene set's score is made of its own sample's ranks, so nothing is learned.
+    if name != "GeneSetScorer":
+        result = {"outputs": outputs(on_zeros, new)}
+        assert differences(result | learned(on_zeros), expected | learned(fitted))
 
 
 @every
@@ -396,14 +378,15 @@ def test_bad_parameters_are_named(name, data):
         "n_jobs",
         "random_state",
     }:
-        with pytest.raises((ValueError, TypeError), match=parameter):
+        with pytest.raises((ValueError, TypeError), match=rf"\b{parameter}\b"):
             make(name, **{parameter: "nonsense"}).fit(*data)
 
 
 @every
 def test_unfitted_is_an_error(name, data):
-    with pytest.raises(NotFittedError):
-        outputs(make(name), data.X)
+    for method in methods(make(name)):
+        with pytest.raises(NotFittedError):
+            method(data.X)
 
 
 @every
@@ -412,10 +395,12 @@ def test_unfitted_is_an_error(name, data):
 def test_input_is_never_changed(name, data, order):
     values = np.array(data.X.mask(np.eye(*data.X.shape, dtype=bool)), order=order)
     for X in (values, pd.DataFrame(values, data.X.index, data.X.columns, copy=False)):
-        before = joblib.hash((values, data.y))
+        before, table = joblib.hash((values, data.y)), pd.DataFrame(X).copy()
         fitted = make(name).fit(X, data.y)
         outputs(fitted, X)
         assert joblib.hash((values, data.y)) == before
+        # A frame can lose names, or be given new values, with its array untouched.
+        pd.testing.assert_frame_equal(pd.DataFrame(X), table, check_exact=True)
         if hasattr(fitted, "transform"):
             assert not np.shares_memory(np.asarray(fitted.transform(X)), values)
 
@@ -423,34 +408,31 @@ def test_input_is_never_changed(name, data, order):
 # 8. Reproducible
 
 
-def wide_result(name, n_jobs):
-    X, y = make_data(n=120, p=400, signal=0.3)
+def wide_result(name):
+    X, y = data_for(name, n=120, p=400, signal=0.3)
     tags = get_tags(make(name)).classifier_tags
     if tags is None or tags.multi_class:
         y = y + 2 * (np.arange(120) % 4 == 0)
-    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.02)
-    return outputs(make(name, n_jobs=n_jobs).fit(X, y), X)
-
-
-@pytest.mark.parametrize("name", names_with("n_jobs"))
-def test_n_jobs_makes_no_difference(name):
-    assert_array_equal(wide_result(name, 2), wide_result(name, 1))
+    X = with_gaps(X, 0.02)
+    fitted = make(name).fit(X, y)
+    return joblib.hash((outputs(fitted, X), learned(fitted)))
 
 
 def test_hash_seed_makes_no_difference():
     script = (
-        "import joblib; from tests.common.test_promises import *;"
-        "print([joblib.hash(wide_result(name, 1)) for name in CLASSES])"
+        "from tests.common.test_promises import *;"
+        "[print(name, wide_result(name)) for name in CLASSES]"
     )
-    printed = {
+    first, second = (
         subprocess.check_output(
             [sys.executable, "-c", script],
             env=os.environ | {"PYTHONHASHSEED": seed},
             cwd=ROOT,
-        )
+        ).splitlines()
         for seed in ("1", "2")
-    }
-    assert len(printed) == 1
+    )
+    assert len(first) == len(CLASSES)
+    assert first == second
 
 
 # 10. Labelled results
