@@ -39,6 +39,11 @@ def search(steps, grid, **params):
     )
 
 
+def assert_candidates_differ(grid):
+    first, second = grid.cv_results_["mean_test_score"]
+    assert abs(first - second) > 1e-9
+
+
 def test_classifying_a_cohort_that_was_left_out(breast):
     steps = [HousekeepingRankNormalizer(), FrozenPCALandscape(), SMOMKLClassifier()]
     grid = search(
@@ -50,6 +55,7 @@ def test_classifying_a_cohort_that_was_left_out(breast):
     grid.fit(
         breast.data, breast.target, groups=breast.data.index.get_level_values("cohort")
     )
+    assert_candidates_differ(grid)
     assert grid.best_score_ > 0.85
     assert grid.best_estimator_[1].cohorts_.tolist() == [
         "gse1992",
@@ -67,6 +73,7 @@ def test_subtyping_on_the_landscape(breast):
     grid = search(steps, {"sparsekmeanssubtyper__l1_bound": [2.0, "auto"]}).fit(
         breast.data
     )
+    assert_candidates_differ(grid)
     assert grid.best_score_ > 0
     assert np.ptp(breast.target.groupby(grid.predict(breast.data)).mean()) > 0.5
 
@@ -84,6 +91,7 @@ def test_subtyping_on_modules_of_a_mixed_table_with_gaps(breast):
     }
     grid = search(steps, settings).fit(X)
     assert np.isfinite(grid.cv_results_["mean_test_score"]).all()
+    assert_candidates_differ(grid)
     assert set(grid.predict(X)) == {0, 1, 2}
 
 
