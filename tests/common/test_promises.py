@@ -327,7 +327,8 @@ def test_all_spellings_of_missing_agree(name, data):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_missing_is_not_zero(name, data):
     # Zero is far from these values, so that it cannot pass for their mean.
-    shifted = (make_data(p=40, seed=seed).X + 5 for seed in (1, 2))
+    # The signal is weak, so that probabilities have room to move.
+    shifted = (make_data(p=40, seed=seed, signal=1).X + 5 for seed in (1, 2))
     X, new = (with_gaps(suited(name, values), 0.08) for values in shifted)
     # A list of all the genes would be the same whatever their values.
     estimator = make(name, n_variable_genes=6)
