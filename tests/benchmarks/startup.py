@@ -16,7 +16,7 @@ import sys, time, warnings
 from numba.core import event
 from tests.estimators import *
 warnings.simplefilter("ignore")
-X, y = make_data()
+X, y = data_for(sys.argv[1])
 with event.install_timer("numba:compile", lambda seconds: print(seconds)):
     outputs(make(sys.argv[1]).fit(X, y), X)
 """
