@@ -1,18 +1,33 @@
 """Finding cohorts in a table, and statistics within them."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .checks import examples
+from .checks import examples, warn
+from .frames import is_frame
+from .index_levels import check_levels_explained, repeated_patients, settled_level
 from .missing import distinct_values
 from .names import locate
-from .typing import Array
+from .row_order import check_row_order
+from .typing import Array, TableLike
 
 COHORT_LEVEL = "cohort"
+
+
+class CohortWarning(UserWarning):
+    """The cohorts of a table may have been lost, so that its samples are pooled.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from skhetero import CohortWarning
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", CohortWarning)
+    """
 
 
 @dataclass(frozen=True)
@@ -21,6 +36,13 @@ class Cohorts:
 
     codes: Array
     labels: Array
+    # The index level or column that they were read from.
+    source: Hashable = None
+
+    @classmethod
+    def one(cls, n_samples: int) -> Self:
+        """All rows, without a label."""
+        return cls(np.zeros(n_samples, np.intp), np.array([None]))
 
     def rows(self) -> list[Array]:
         """The row numbers of each cohort."""
@@ -39,13 +61,18 @@ def _cohort_names(names: list[Any]) -> list[Any]:
     return [n for n in names if isinstance(n, str) and n[-8:].lower() in endings]
 
 
+def _level_name(column: Hashable) -> Hashable:
+    """The name of a cohort column in the index, where "auto" and its own name find it."""
+    return column if _cohort_names([column]) else f"{column}__{COHORT_LEVEL}"
+
+
 def cohort_level(frame: pd.DataFrame, cohort: Any = "auto") -> Hashable | None:
-    """The name of the index level that holds the cohorts, if one does."""
-    for name in frame.index.names:
-        named = name is not None and name == cohort
-        if named or (cohort == "auto" and _cohort_names([name])):
-            return name
-    return None
+    """The index level that `cohort` names, or that is called cohort, if there is one."""
+    names = [name for name in frame.index.names if name is not None]
+    if cohort == "auto":
+        return min(_cohort_names(names), key=len, default=None)
+    wanted = (cohort, _level_name(cohort)) if cohort is not None else ()
+    return next((name for name in wanted if name in names), None)
 
 
 def cohort_columns(frame: pd.DataFrame, cohort: Any) -> list[Hashable]:
@@ -64,22 +91,108 @@ def cohort_columns(frame: pd.DataFrame, cohort: Any) -> list[Hashable]:
     return [picked, *(name for name in names if name != picked)]
 
 
-def find_cohorts(frame: pd.DataFrame, cohort: Any, columns: list[Hashable]) -> Cohorts:
-    """The cohorts of a table, given its `cohort_columns`."""
-    level = cohort_level(frame, cohort)
+def _cohort_column(
+    frame: pd.DataFrame, cohort: Any, columns: list[Hashable]
+) -> pd.Series | None:
+    """The column that holds the cohorts, unless an index level outranks it."""
     candidates = columns if cohort == "auto" else columns[:1]
     candidates = [name for name in candidates if name in frame.columns]
-    if level is not None:
-        column = pd.Series(frame.index.get_level_values(level))
-    elif cohort is None or not candidates:
-        return Cohorts(np.zeros(len(frame), np.intp), np.array([None]))
-    else:
-        column = frame[candidates[0]]
-        if not all(column.equals(frame[name]) for name in candidates[1:]):
-            raise ValueError(
-                f"Columns {examples(candidates)} all look like cohort labels, and "
-                "differ. Drop all but one, or pick one with cohort=."
-            )
+    if not candidates or cohort_level(frame, cohort) is not None:
+        return None
+    column = frame[candidates[0]]
+    if not all(column.equals(frame[name]) for name in candidates[1:]):
+        raise ValueError(
+            f"Columns {examples(candidates)} all look like cohort labels, and "
+            "differ. Drop all but one, or pick one with cohort=."
+        )
+    return column
+
+
+def with_level(index: pd.Index, labels: Any, name: Hashable = COHORT_LEVEL) -> pd.Index:
+    """`index` with `labels` as its first level, in place of any of that name."""
+    kept = [level for level, own in enumerate(index.names) if own != name]
+    levels = [pd.Index(labels, name=name), *map(index.get_level_values, kept)]
+    return pd.MultiIndex.from_arrays(levels)
+
+
+def index_with_cohorts(
+    frame: pd.DataFrame, cohort: Any, columns: list[Hashable]
+) -> pd.Index | None:
+    """The index with the cohort column as a level, if that is where the cohorts are."""
+    column = _cohort_column(frame, "auto" if cohort is None else cohort, columns)
+    if column is None:
+        return None
+    return with_level(frame.index, column.array, _level_name(column.name))
+
+
+def find_cohorts(
+    frame: pd.DataFrame,
+    cohort: Any,
+    columns: list[Hashable],
+    *,
+    declared: Collection[Hashable] = (),
+    strict: bool = True,
+) -> Cohorts:
+    """The cohorts of a table, given its `cohort_columns`.
+
+    `declared` are index levels with other roles. With `strict`, any further level that
+    groups rows under an unknown name is an error.
+    """
+    if cohort is None:
+        return Cohorts.one(len(frame))
+    if (column := _cohort_column(frame, cohort, columns)) is not None:
+        return _from_labels(column, column.name)
+    level = cohort_level(frame, cohort)
+    if level is None and cohort == "auto":
+        level = settled_level(frame.index, declared, strict)
+        if strict:
+            check_levels_explained(frame.index, [level, *declared])
+    if level is None:
+        return Cohorts.one(len(frame))
+    return _from_labels(pd.Series(frame.index.get_level_values(level)), level)
+
+
+def given_cohorts(labels: Any, X: TableLike, n_samples: int) -> Cohorts:
+    """The cohorts of a `cohorts=` argument."""
+    check_row_order(X, cohorts=labels)
+    if not isinstance(labels, pd.Series | pd.Index | pd.Categorical):
+        # numpy would turn the NaN in a list of strings into the text "nan".
+        labels = np.asarray(labels, object if isinstance(labels, list) else None)
+    if labels.shape != (n_samples,):
+        raise ValueError(
+            f"cohorts must have a label for each of the {n_samples} rows of X; its shape "
+            f"is {labels.shape}."
+        )
+    return _from_labels(pd.Series(labels), None)
+
+
+def nameless_array(owner: str) -> str:
+    """Why an array will not do with cohort="auto", and the mends."""
+    return (
+        f"{owner} was given an array, which cannot be told from a table that lost its "
+        "cohorts, as behind one of scikit-learn's transformers. Build the pipeline with "
+        "skhetero.make_pipeline, or pass cohorts=. If there is one cohort, set cohort=None."
+    )
+
+
+def warn_if_nameless(owner: str, X: TableLike, cohort: Any, labels: Any) -> None:
+    """Say that an array is pooled, unless the user chose that or gave its cohorts."""
+    if cohort == "auto" and labels is None and not is_frame(X):
+        warn(f"All samples are pooled. {nameless_array(owner)}", CohortWarning)
+
+
+def warn_of_patients(frame: pd.DataFrame, cohorts: Cohorts) -> None:
+    """Say that a test takes the rows of one patient for independent samples."""
+    patients = repeated_patients(frame.index, cohorts.codes)
+    if patients is not None:
+        warn(
+            f"The {len(frame)} rows are of {patients.max() + 1} patients, whose ids "
+            "repeat. The tests take rows for independent, so p-values are too small. "
+            "Keep or average one row for each patient."
+        )
+
+
+def _from_labels(column: pd.Series, source: Hashable) -> Cohorts:
     codes, labels = distinct_values(column)
     order = sorted(
         range(len(labels)), key=lambda i: (type(labels[i]).__name__, labels[i])
@@ -88,7 +201,7 @@ def find_cohorts(frame: pd.DataFrame, cohort: Any, columns: list[Hashable]) -> C
     labels = [int(v) if isinstance(v, float) and v.is_integer() else v for v in labels]
     labels = [labels[i] for i in order] + [None] * bool((codes < 0).any())
     renumbered = np.append(np.argsort(order), len(order)).astype(np.intp)
-    return Cohorts(renumbered[codes], np.fromiter(labels, object))
+    return Cohorts(renumbered[codes], np.fromiter(labels, object), source)
 
 
 def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array]]:

@@ -18,6 +18,11 @@ def is_frame(X: TableLike) -> bool:
     return isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X)
 
 
+def row_index(X: TableLike) -> pd.Index | None:
+    """The labels of the rows of `X`, if it has any. Its values are not read."""
+    return X.index if isinstance(X, pd.DataFrame) else None
+
+
 def _pandas_column(column: Any) -> Any:
     if column.dtype == nw.Enum:
         return pd.Categorical(column.to_list(), column.dtype.categories, ordered=True)
