@@ -12,6 +12,8 @@ from . import plotting as plotting
 from . import preprocessing as preprocessing
 from . import subtyping as subtyping
 from . import tables as tables
+from ._core.cohorts import CohortWarning as CohortWarning
+from ._core.pipeline import make_pipeline as make_pipeline
 from .association import BUFAMAssociator as BUFAMAssociator
 from .association import RDNModuleFinder as RDNModuleFinder
 from .bayesnet import BayesianNetwork as BayesianNetwork

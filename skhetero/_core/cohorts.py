@@ -95,9 +95,10 @@ def _cohort_column(
     frame: pd.DataFrame, cohort: Any, columns: list[Hashable]
 ) -> pd.Series | None:
     """The column that holds the cohorts, unless an index level outranks it."""
+    if cohort_level(frame, cohort) is not None:
+        return None
     candidates = columns if cohort == "auto" else columns[:1]
-    candidates = [name for name in candidates if name in frame.columns]
-    if not candidates or cohort_level(frame, cohort) is not None:
+    if not (candidates := [name for name in candidates if name in frame.columns]):
         return None
     column = frame[candidates[0]]
     if not all(column.equals(frame[name]) for name in candidates[1:]):
@@ -146,7 +147,7 @@ def find_cohorts(
     if level is None and cohort == "auto":
         level = settled_level(frame.index, declared, strict)
         if strict:
-            check_levels_explained(frame.index, [level, *declared])
+            check_levels_explained(frame.index, level, declared)
     if level is None:
         return Cohorts.one(len(frame))
     return _from_labels(pd.Series(frame.index.get_level_values(level)), level)
@@ -175,9 +176,14 @@ def nameless_array(owner: str) -> str:
     )
 
 
+def is_nameless(X: TableLike, cohort: Any, labels: Any) -> bool:
+    """Whether `X` is an array whose cohorts the user neither gave nor denied."""
+    return cohort == "auto" and labels is None and not is_frame(X)
+
+
 def warn_if_nameless(owner: str, X: TableLike, cohort: Any, labels: Any) -> None:
-    """Say that an array is pooled, unless the user chose that or gave its cohorts."""
-    if cohort == "auto" and labels is None and not is_frame(X):
+    """Say that an array's samples are pooled."""
+    if is_nameless(X, cohort, labels):
         warn(f"All samples are pooled. {nameless_array(owner)}", CohortWarning)
 
 

@@ -1,32 +1,56 @@
 """Base classes: how an estimator reads its table and labels its output."""
 
+import inspect
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from numbers import Integral
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_number, warn
-from .cohorts import Cohorts, cohort_level
+from .cohorts import (
+    Cohorts,
+    CohortWarning,
+    given_cohorts,
+    index_with_cohorts,
+    warn_if_nameless,
+    with_level,
+)
+from .folds import Folds, make_folds
 from .frames import is_frame, like_input, to_pandas
+from .index_levels import repeated_patients
 from .options import check_literals
+from .row_order import check_row_order
 from .schema import Schema, Table
 from .typing import Array, TableLike, TableOf, TableT
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
+_ROUTED_METHODS = (
+    *("fit", "partial_fit", "transform", "score"),
+    *("predict", "predict_proba", "decision_function"),
+)
+_BY_ROW = ("y", "groups", "sample_weight")
+
 
 def learns(method: Method) -> Method:
     """Mark the method that takes an estimator from unfitted to fitted."""
+    names = list(inspect.signature(method).parameters)[1:]
 
     @wraps(method)
     def learn(self: "TableEstimator", *args: Any, **kwargs: Any) -> Any:
         self._forget()
         check_literals(self)
+        given = dict(zip(names, args, strict=False)) | kwargs
+        # Even a y that this step ignores, since a later one of scikit-learn's will not.
+        check_row_order(given.get("X"), **{name: given.get(name) for name in _BY_ROW})
         before = set(vars(self))
         try:
             result = method(self, *args, **kwargs)
@@ -47,6 +71,19 @@ class TableEstimator(BaseEstimator):
     min_coverage: float
     # The attributes that the last fit set. It exists only while there is a whole fit.
     _learned: list[str]
+    # Whether a later table that is mostly empty columns gets an error, or a warning.
+    _refuses_empty_columns: ClassVar[bool] = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """Request `cohorts` and `groups` for every method that takes them."""
+        for method in _ROUTED_METHODS:
+            if inspect.isfunction(function := getattr(cls, method, None)):
+                taken = inspect.signature(function).parameters
+                if wanted := {
+                    key: True for key in ("cohorts", "groups") if key in taken
+                }:
+                    setattr(cls, f"_{cls.__name__}__metadata_request__{method}", wanted)
+        super().__init_subclass__(**kwargs)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learned")
@@ -63,30 +100,90 @@ class TableEstimator(BaseEstimator):
     def _features(self) -> pd.Index:
         return self.schema_.features
 
-    def _read_training(self, X: TableLike, min_samples: int = 1) -> Table:
+    def _declared_levels(self) -> tuple[Any, ...]:
+        """The index levels to which parameters give a role other than the cohort's."""
+        return ()
+
+    def _minds_lost_cohorts(self) -> bool:
+        """Whether pooling would give false findings, which no validation would show."""
+        return not isinstance(self, ClassifierMixin)
+
+    def _given_cohorts(self, table: Table, X: TableLike, cohorts: Any) -> Table:
+        if cohorts is None or self._cohort is None:
+            return table
+        return replace(table, cohorts=given_cohorts(cohorts, X, len(table.whole)))
+
+    def _read_training(
+        self, X: TableLike, cohorts: Any = None, min_samples: int = 1
+    ) -> Table:
         """Record the columns of `X`, and set its cohort columns aside."""
         check_number("min_coverage", self.min_coverage, 0, 1)
-        schema, table = Schema.learn(type(self).__name__, X, self._cohort, min_samples)
+        name = type(self).__name__
+        schema, table = Schema.learn(name, X, self._cohort, min_samples)
+        if hasattr(self, "cohort"):
+            if self._minds_lost_cohorts():
+                warn_if_nameless(name, X, self._cohort, cohorts)
+            levels = (
+                own for own in self._declared_levels() if isinstance(own, Hashable)
+            )
+            schema = replace(schema, declared=tuple(levels))
+            table = self._given_cohorts(table, X, cohorts)
+            found = table.cohorts or schema.cohorts(table.whole)
+            schema = replace(schema, cohort_source=found.source)
+            table = replace(table, cohorts=found)
         self._set_schema(schema)
         return table
 
     def _set_schema(self, schema: Schema) -> None:
-        self.schema_, self.n_features_in_ = schema, len(schema.features)
-        if schema.by_name and schema.features.inferred_type == "string":
-            self.feature_names_in_ = schema.features.to_numpy(dtype=object)
+        self.schema_, self.n_features_in_ = schema, len(schema.columns)
+        if schema.by_name and schema.columns.inferred_type == "string":
+            self.feature_names_in_ = schema.columns.to_numpy(dtype=object)
 
     def _as_fitted(self, X: TableLike) -> pd.DataFrame:
         check_is_fitted(self)
         return self.schema_.match(X)
 
-    def _read(self, X: TableLike, wanted: pd.Index | None = None) -> Table:
+    def _read(
+        self, X: TableLike, wanted: pd.Index | None = None, cohorts: Any = None
+    ) -> Table:
         """The wanted features of `X`, by default all that `fit` saw."""
         check_is_fitted(self)
         wanted = self._features if wanted is None else wanted
-        return self.schema_.read(X, wanted, self.min_coverage)
+        table = self.schema_.read(X, wanted, self.min_coverage)
+        self._check_new(table.features)
+        return self._given_cohorts(table, X, cohorts)
+
+    def _check_new(self, features: pd.DataFrame) -> None:
+        """Object to new samples that are unlike the training ones."""
+        if self.schema_.gaps is not None:
+            refuse = self._refuses_empty_columns
+            self.schema_.gaps.check(features, self.min_coverage, refuse=refuse)
 
     def _cohorts(self, table: Table) -> Cohorts:
-        return self.schema_.cohorts(table.whole)
+        strict = hasattr(self, "cohort")
+        return table.cohorts or self.schema_.cohorts(table.whole, strict)
+
+    def _patients(self, table: Table) -> Array | None:
+        """Each row's patient, if some have several rows."""
+        cohorts = table.cohorts or self.schema_.cohorts(table.whole)
+        return repeated_patients(table.whole.index, cohorts.codes)
+
+    def _labelled(self, table: Table) -> pd.DataFrame:
+        """The whole table, with its cohorts where a splitter or inner step finds them."""
+        cohorts = self._cohorts(table)
+        if cohorts.labels.tolist() == [None]:
+            return table.whole
+        index = with_level(table.whole.index, cohorts.labels[cohorts.codes])
+        labelled = table.whole.copy(deep=False)
+        labelled.index = index
+        return labelled
+
+    def _inner_folds(self, cv: Any, table: Table, codes: Array, groups: Any) -> Folds:
+        """As `make_folds`. A number of folds keeps each patient's rows together."""
+        if not isinstance(cv, Integral):
+            return make_folds(cv, self._labelled(table), codes, groups)
+        groups = self._patients(table) if groups is None else groups
+        return make_folds(cv, table.whole, codes, groups)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -99,21 +196,51 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     _names_out: pd.Index
 
-    if TYPE_CHECKING:
+    def fit_transform(self, X: TableOf[TableT], y: Any = None, **params: Any) -> TableT:
+        """Fit, and transform the same table.
 
-        def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT: ...
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), default=None
+        **params
+            The further arguments of `fit`, such as `cohorts`.
+
+        Returns
+        -------
+        X_new : DataFrame or ndarray
+        """
+        self.fit(X, y, **params)
+        taken = inspect.signature(self.transform).parameters
+        return self.transform(X, **{key: params[key] for key in params if key in taken})
 
     def _output(self, result: Array | pd.DataFrame, X: TableLike) -> TableLike:
-        if self.schema_.cohort_columns and is_frame(X):
-            whole, cohort = to_pandas(X), self._cohort
-            name = self.schema_.cohort_columns[0]
-            if name in whole.columns and cohort_level(whole, cohort) is None:
-                warn(
-                    f"{type(self).__name__} drops the cohort column {name!r}, so later "
-                    "steps will pool the cohorts. Keep them in the index: "
-                    f"X.set_index({name!r}, append=True)."
-                )
-        return like_input(result, self._names_out, X)
+        """`result` as the kind of table that `X` is. A cohort column joins its index."""
+        schema, index = self.schema_, None
+        if schema.cohort_columns and is_frame(X):
+            whole = to_pandas(X)
+            index = index_with_cohorts(whole, schema.cohort, schema.cohort_columns)
+        if index is None:
+            output = like_input(result, self._names_out, X)
+        else:
+            # Even for Polars, which has no index to carry them in.
+            output = like_input(result, self._names_out, whole)
+            output.index = index
+        self._warn_if_output_loses_cohorts(output)
+        return output
+
+    def _warn_if_output_loses_cohorts(self, output: TableLike) -> None:
+        own = getattr(self, "_sklearn_output_config", {})
+        container = own.get("transform", get_config()["transform_output"])
+        if container != "polars" or not isinstance(output, pd.DataFrame):
+            return
+        if self.schema_.cohorts(output, strict=False).source is not None:
+            warn(
+                f"{type(self).__name__} is set to give Polars frames, which cannot carry "
+                "the cohorts, so later steps will pool them. Use skhetero.make_pipeline, "
+                "or take the cohorts out of X and pass them as cohorts=.",
+                CohortWarning,
+            )
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Get the names of the columns that `transform` returns.
@@ -131,12 +258,7 @@ class TableTransformer(TransformerMixin, TableEstimator):
         names = self._names_out.to_numpy(dtype=object, copy=True)
         if input_features is None:
             return names
-        given = list(input_features)
-        known = (
-            self.schema_.columns
-            if len(given) == len(self.schema_.columns)
-            else self._features
-        )
+        given, known = list(input_features), self.schema_.columns
         if hasattr(self, "feature_names_in_") and given != known.tolist():
             raise ValueError("input_features is not equal to feature_names_in_.")
         if len(given) != len(known):
@@ -191,7 +313,8 @@ class TableSelector(TableTransformer):
             A mask of shape (n_features_in_,), or its true positions.
         """
         check_is_fitted(self)
-        return np.flatnonzero(self._support) if indices else self._support.copy()
+        support = self.schema_.by_column(self._support, False)
+        return np.flatnonzero(support) if indices else support.copy()
 
     def transform(self, X: TableOf[TableT]) -> TableT:
         """Keep the selected features.
@@ -206,7 +329,9 @@ class TableSelector(TableTransformer):
         """
         check_is_fitted(self)
         if isinstance(X, np.ndarray) and not self.schema_.cohort_columns:
-            return self._as_fitted(X).to_numpy()[:, self._support]
+            selected = self._as_fitted(X).to_numpy()[:, self._support]
+            self._check_new(pd.DataFrame(selected, columns=self._names_out, copy=False))
+            return selected
         return self._output(self._read(X, self._names_out).features.copy(), X)
 
     def __sklearn_tags__(self) -> Tags:

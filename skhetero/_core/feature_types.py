@@ -18,6 +18,8 @@ from .scales import recognise_scale
 from .typing import Array
 
 MAX_LEVELS = 100
+# A target with more whole numbers than this, such as age, is a measurement.
+MAX_CODED_CLASSES = 15
 # What `distinct_values` gives for a column.
 Distinct = tuple[Array, list[Any]]
 
@@ -209,7 +211,8 @@ def target_type(target: pd.Series, declared: Any) -> FeatureType:
         numbers = to_numbers(target.to_frame())[:, 0]
         numbers = numbers[~np.isnan(numbers)]
         levels = np.unique(numbers)
-        few = not _is_identifier(len(levels), len(numbers))
+        few = len(levels) <= MAX_CODED_CLASSES
+        few &= not _is_identifier(len(levels), len(numbers))
         if few and type_of_target(numbers) == "multiclass":
             return FeatureType(Kind.nominal, tuple(map(int, levels)), "class labels")
     return feature

@@ -85,17 +85,20 @@ def _numbers_rows(index: pd.Index, level: int) -> bool:
     return is_whole or 10 * _count(index, level) > len(index)
 
 
-def check_levels_explained(index: pd.Index, declared: Collection[Hashable]) -> None:
+def check_levels_explained(
+    index: pd.Index, cohort: Hashable, declared: Collection[Hashable]
+) -> None:
     """Raise for a level that groups rows, unless it is `declared` or its name says how."""
     if index.nlevels == 1 and index.is_unique:
         return
     patient = _patient_level(index)
     for level, name in enumerate(index.names):
+        is_unit = _is(_UNIT_NAME, name) or (name is not None and name in declared)
         # Later levels tell one unit's rows apart, as visits and eyes do.
-        if level == patient or _is(_UNIT_NAME, name):
+        if level == patient or is_unit:
             return
-        explained = _is(_TIME_NAME, name) or (name is not None and name in declared)
-        if explained or _numbers_rows(index, level):
+        is_cohort = name is not None and name == cohort
+        if is_cohort or _is(_TIME_NAME, name) or _numbers_rows(index, level):
             continue
         if 1 < (count := _count(index, level)) < len(index):
             names = [*index.names[:level], "cohort", *index.names[level + 1 :]]

@@ -4,12 +4,15 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from .checks import examples, warn
-from .cohorts import Cohorts, cohort_columns, find_cohorts
+from .cohorts import Cohorts, cohort_columns, cohort_level, find_cohorts
+from .coverage import UsualGaps
 from .frames import is_frame, to_pandas
 from .names import align, numbered
+from .rounding import settle_constants
 from .typing import Array, TableLike
 
 
@@ -19,6 +22,14 @@ class Table:
 
     features: pd.DataFrame
     whole: pd.DataFrame
+    # Where they came beside the table, or have been found already.
+    cohorts: Cohorts | None = None
+
+
+def _some_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rows from all over a table, few enough to cost nothing beside a fit."""
+    count = min(max(2**18 // frame.shape[1], 8), 100)
+    return frame.iloc[:: -(-len(frame) // count)]
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,10 @@ class Schema:
     cohort: Hashable
     cohort_columns: list[Hashable]
     by_name: bool
+    # The index level or column that held the cohorts, and levels with other roles.
+    cohort_source: Hashable = None
+    declared: tuple[Hashable, ...] = ()
+    gaps: UsualGaps | None = None
 
     @classmethod
     def learn(
@@ -51,8 +66,9 @@ class Schema:
             raise ValueError(
                 f"X has no features besides the cohort column {examples(whole.columns)}."
             )
-        schema = cls(owner, whole.columns, features.columns, cohort, aside, is_frame(X))
-        return schema, Table(features, whole)
+        rows, names = _some_rows(features), (whole.columns, features.columns)
+        schema = cls(owner, *names, cohort, aside, is_frame(X), gaps=UsualGaps.of(rows))
+        return schema, Table(settle_constants(features, rows), whole)
 
     def get_state(self) -> dict[str, Any]:
         """What a file must hold of it, beside the estimator's parameters."""
@@ -101,6 +117,29 @@ class Schema:
         whole = self.match(X)
         return Table(align(whole, wanted, min_coverage), whole)
 
-    def cohorts(self, whole: pd.DataFrame) -> Cohorts:
-        """The cohorts of a table that `match` gave."""
-        return find_cohorts(whole, self.cohort, self.cohort_columns)
+    def cohorts(self, whole: pd.DataFrame, strict: bool = True) -> Cohorts:
+        """The cohorts of a table that `match` gave, from where `fit` had them if it can."""
+        cohort, source = self.cohort, self.cohort_source
+        is_there = source is not None and source in whole.index.names
+        if is_there and cohort == "auto" and cohort_level(whole) is None:
+            cohort = source
+        columns = self.cohort_columns or (
+            [] if source is None or is_there else [source]
+        )
+        return find_cohorts(
+            whole, cohort, columns, declared=self.declared, strict=strict
+        )
+
+    def by_column(self, values: Array, fill: Any = np.nan) -> Array:
+        """A last axis of features as one of columns, with `fill` for those set aside."""
+        if len(self.features) == len(self.columns):
+            return values
+        result = np.full((*values.shape[:-1], len(self.columns)), fill, values.dtype)
+        result[..., self.columns.isin(self.features)] = values
+        return result
+
+    def by_feature(self, values: Array) -> Array:
+        """The inverse of `by_column`."""
+        if len(self.features) == len(self.columns):
+            return values
+        return values[..., self.columns.isin(self.features)]

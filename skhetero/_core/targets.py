@@ -8,6 +8,9 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .checks import examples
+from .feature_types import MAX_CODED_CLASSES
+from .frames import is_frame, to_pandas
+from .levels import as_flag
 from .missing import distinct_values
 from .survival import read_survival
 from .typing import Array
@@ -33,18 +36,30 @@ def read_target(y: Any, n_samples: int) -> pd.Series:
     return target.infer_objects()
 
 
+def is_survival(y: Any) -> bool:
+    """Whether `y` is two columns, or scikit-survival's records."""
+    if getattr(getattr(y, "dtype", None), "names", None):
+        return True
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+    return len(shape) == 2 and shape[1] == 2
+
+
+def _holds_flags(column: pd.Series) -> bool:
+    return all(as_flag(value) in (0, 1) for value in distinct_values(column)[1])
+
+
 def read_survival_target(y: Any, n_samples: int) -> tuple[Array, Array]:
-    """Times and events from two columns, or from scikit-survival's (event, time) records."""
-    table = pd.DataFrame(y)
+    """Times and events from two columns in either order, or scikit-survival's records."""
+    table = to_pandas(y, what="y") if is_frame(y) else pd.DataFrame(y)
     if table.shape != (n_samples, 2):
         raise ValueError(
             f"A survival target needs {n_samples} rows of time and event; y has the "
             f"shape {table.shape}."
         )
     first, second = table.iloc[:, 0], table.iloc[:, 1]
-    return read_survival(
-        *((second, first) if first.dtype.kind == "b" else (first, second))
-    )
+    if first.dtype.kind == "b" or (_holds_flags(first) and not _holds_flags(second)):
+        first, second = second, first
+    return read_survival(first, second)
 
 
 def read_classes(y: Any, n_samples: int) -> tuple[Array, Array]:
@@ -65,6 +80,21 @@ def read_classes(y: Any, n_samples: int) -> tuple[Array, Array]:
     if len(classes) < 2:
         raise ValueError(
             f"y has only 1 class, {examples(classes)}; at least two are needed."
+        )
+    return classes, codes
+
+
+def read_compared_classes(y: Any, n_samples: int) -> tuple[Array, Array]:
+    """As `read_classes`, for tests that would find little if `y` were a measurement."""
+    classes, codes = read_classes(y, n_samples)
+    is_category = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    many = classes.dtype.kind in "iuf" and len(classes) > MAX_CODED_CLASSES
+    # Classes are numbered from 0 or 1.
+    if many and classes[0] not in (0, 1) and not is_category:
+        raise ValueError(
+            f"y has {len(classes)} different numbers ({examples(classes)}), like a "
+            "measurement, and this test compares classes. BUFAMAssociator selects by a "
+            "numeric target. If they are classes, give them as text or categories."
         )
     return classes, codes
 

@@ -1,12 +1,18 @@
 """Counts, means and spreads of columns with gaps."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from .._core.jit import kernel
 from .._core.typing import Array
+
+
+def rounding_share(dtype: Any) -> float:
+    """The share of a value below which differences are the rounding of a few operations."""
+    # Double precision has digits to spare, which cancellation often takes.
+    return 1e-6 if dtype == np.float32 else 1e-12
 
 
 def divide(top: Array, bottom: Array, otherwise: float = np.nan) -> Array:
@@ -85,6 +91,11 @@ class Moments:
         return np.sqrt(divide(self.squares, self.count))
 
     @property
+    def varies(self) -> Array:
+        """Whether a column has more spread than rounding gives."""
+        return self.std > rounding_share(np.float64) * np.abs(self.mean)
+
+    @property
     def scale(self) -> Array:
         """What to divide by: the standard deviation, or 1 where there is no spread."""
-        return np.where(self.squares > 0, self.std, 1.0)
+        return np.where(self.varies, self.std, 1.0)

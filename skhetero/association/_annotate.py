@@ -1,6 +1,5 @@
 """The gene sets that go with each module of a network."""
 
-import warnings
 from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -93,12 +92,9 @@ def annotate_modules(
     """
     check_number("n_permutations", n_permutations, 100, integer=True)
     finder, X = find_step(finder, RDNModuleFinder, X)
-    with warnings.catch_warnings():
-        # The cohorts are read from X itself, so none are lost.
-        warnings.filterwarnings("ignore", ".* drops the cohort column")
-        scores = to_pandas(finder.transform(X)).set_axis(
-            finder.get_feature_names_out(), axis=1
-        )
+    scores = to_pandas(finder.transform(X)).set_axis(
+        finder.get_feature_names_out(), axis=1
+    )
     if modules is not None:
         chosen = [locate(scores.columns, m, "modules") for m in as_list(modules)]
         scores = scores.iloc[:, list(dict.fromkeys(chosen))]

@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number, check_option, warn
+from .._core.cohorts import warn_of_patients
 from .._core.estimator import TableSelector, learns
 from .._core.feature_types import parse_kind
 from .._core.kinds import Kind
@@ -85,9 +86,9 @@ class BUFAMAssociator(TableSelector):
         result. It is resampled within cohorts and given a two-sided Z-test, so
         it should be roughly normal under the null. `effect` is unchanged.
     target_type : str or list, default=None
-        The type of `y`, as in `feature_types`. By default class labels, such as
-        0, 1, 2, are nominal. With "survival", `y` has the two columns time and
-        event; scikit-survival's record arrays are recognised.
+        The type of `y`, as in `feature_types`. By default up to 15 different whole
+        numbers are class labels, and more are numeric. Two columns of time and
+        event, or scikit-survival's record array, are "survival".
     min_features : int, default=1
         Select at least this many, the strongest, even if none is significant.
     max_features : int, default=None
@@ -177,7 +178,7 @@ class BUFAMAssociator(TableSelector):
         self.verbose = verbose
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Test the pairs.
 
         Parameters
@@ -186,6 +187,8 @@ class BUFAMAssociator(TableSelector):
             Numbers, text and categories, with gaps.
         y : array-like of shape (n_samples,), default=None
             A target of any type. It may have gaps.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -196,12 +199,13 @@ class BUFAMAssociator(TableSelector):
         check_number("min_effect", self.min_effect, 0, 1)
         check_number("min_samples", self.min_samples, 2, integer=True)
         statistics = self._custom_statistics()
-        table = self._read_training(X, min_samples=2)
+        table = self._read_training(X, cohorts, min_samples=2)
         n, p = table.features.shape
         supervised = self.pairs == "target" or (self.pairs == "auto" and y is not None)
         keep_all = self._keeps_all(p if supervised else p * (p - 1) // 2)
 
         cohorts = self._cohorts(table)
+        warn_of_patients(table.whole, cohorts)
         variables = TestedVariables.infer(
             table, self.feature_types, self.survival, self.covariates
         )

@@ -60,7 +60,12 @@ def _coverage(n: Array, pvalues: Array, alpha: float) -> dict[str, Any]:
 
 
 def meta_analysis(
-    associator: Any, X: TableLike, y: Any = None, *, method: Method = "paule-mandel"
+    associator: Any,
+    X: TableLike,
+    y: Any = None,
+    *,
+    method: Method = "paule-mandel",
+    cohorts: Any = None,
 ) -> MetaAnalysis:
     """Estimate each association in each cohort, and combine them by random effects.
 
@@ -79,6 +84,8 @@ def meta_analysis(
         Needed if the associator was fitted with one.
     method : {"paule-mandel", "dersimonian-laird"}, default="paule-mandel"
         The estimator of the variance between cohorts.
+    cohorts : array-like of shape (n_samples,), default=None
+        Each sample's cohort, in place of any that `X` holds.
 
     Returns
     -------
@@ -97,7 +104,7 @@ def meta_analysis(
     1  rotterdam  2982
     """
     check_option("method", method, get_args(Method))
-    retest = Retest.of(associator, X, y)
+    retest = Retest.of(associator, X, y, cohorts)
     associator = retest.associator
     cohorts = retest.cohorts("auto" if associator.cohort is None else associator.cohort)
     if len(cohorts.labels) < 2:

@@ -1,8 +1,6 @@
 """One score for each module: the sign-aligned mean of its standardised members."""
 
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import add
 from typing import Self
 
 import numpy as np
@@ -56,68 +54,55 @@ def _mean_of_observed(values: Array) -> Array:
 
 @dataclass
 class ModuleScorer:
-    """Scores encoded tables. `means` and `scales` have a row a cohort, then the pool."""
+    """Scores encoded tables, given the same standardised within cohorts."""
 
     modules: list[Array]
     signs: Array
-    means: Array
-    scales: Array
     level_scores: dict[int, Array] = field(default_factory=dict)
 
     @classmethod
     def fit(
         cls,
         values: Array,
-        cohorts: Array,
+        standard: Array,
         modules: list[Array],
         signs: Array,
         nominal_levels: dict[int, int],
     ) -> Self:
-        """Learn the scales. Each module lists its members from the strongest."""
-        parts = [Moments.of(values[cohorts == c]) for c in range(cohorts.max() + 1)]
-        pool = reduce(add, parts)
-        # One value has no spread, so a cohort with fewer than two borrows the pool's.
-        means = [np.where(m.count > 1, m.mean, pool.observed_mean) for m in parts]
-        scales = [np.where(m.count > 1, m.scale, pool.scale) for m in parts]
-        scorer = cls(
-            modules,
-            signs,
-            np.array([*means, pool.observed_mean]),
-            np.array([*scales, pool.scale]),
-        )
+        """Score the nominal levels. Each module lists its members from the strongest."""
+        scorer = cls(modules, signs)
         for members in modules:
             nominal = [int(f) for f in members if f in nominal_levels]
             ordered = np.setdiff1d(members, nominal)
             if not nominal:
                 continue
             seeds = ordered if len(ordered) else members[:1]
-            score = _mean_of_observed(scorer._standardise(values, cohorts, seeds))
+            score = _mean_of_observed(scorer._signed(values, standard, seeds))
             for _ in range(1 if len(ordered) else _RECIPROCAL_ROUNDS):
                 for f in nominal:
                     scorer.level_scores[f] = _level_means(
                         values[:, f], score, nominal_levels[f]
                     )
                 score = _mean_of_observed(
-                    scorer._standardise(values, cohorts, np.array(nominal))
+                    scorer._signed(values, standard, np.array(nominal))
                 )
                 moments = Moments.of(score[:, None])
                 score = (score - moments.mean) / moments.scale
         return scorer
 
-    def _standardise(self, values: Array, cohorts: Array, members: Array) -> Array:
-        result = values[:, members] - self.means[:, members][cohorts]
-        result *= (self.signs[members] / self.scales[:, members])[cohorts]
+    def _signed(self, values: Array, standard: Array, members: Array) -> Array:
+        result = standard[:, members] * self.signs[members]
         for i in np.flatnonzero(np.isin(members, list(self.level_scores))):
             result[:, i] = _look_up(
                 values[:, members[i]], self.level_scores[members[i]]
             )
         return result
 
-    def score(self, values: Array, cohorts: Array) -> Array:
-        """Scores as [sample, module]. Cohort -1 is the pool."""
+    def score(self, values: Array, standard: Array) -> Array:
+        """Scores as [sample, module]."""
         members = np.concatenate(self.modules)
         starts = np.cumsum([0, *map(len, self.modules[:-1])])
-        standardised = self._standardise(values, cohorts, members)
+        standardised = self._signed(values, standard, members)
         observed = ~np.isnan(standardised)
         sums = np.add.reduceat(np.where(observed, standardised, 0.0), starts, axis=1)
         return divide(sums, np.add.reduceat(observed, starts, axis=1, dtype=np.intp))

@@ -17,6 +17,7 @@ from .._core.feature_types import encode
 from .._core.kinds import Kind
 from .._core.names import as_list, locate
 from .._core.parallel import draw_seed
+from .._core.scaling import CohortScales
 from .._core.typing import Array, Seed, TableLike, TableOf, TableT
 from ._bufam import KEEP_ALL_FEATURES, BUFAMAssociator
 from ._communities import Edges, find_communities, modularity
@@ -50,14 +51,15 @@ class RDNModuleFinder(TableTransformer):
 
     `transform` gives each sample one score for each module: the sign-aligned mean
     of the standardised members that it has. A sample is standardised by its own
-    cohort if `fit` saw that cohort, and otherwise by the pool. A nominal member
+    cohort, as in `CohortScaler`: one that `fit` did not see needs 10 rows in the
+    call, and is scaled as itself. A nominal member
     contributes the mean score of its level. Survival is a node like any other, but
     never enters a score, since a new patient has none.
 
     Parameters
     ----------
     associator : BUFAMAssociator, default=None
-        Tests the pairs, and decides the cohorts, the types and `alpha`. It is
+        Tests the pairs, and decides the types and `alpha`. It is
         cloned, and fitted on X alone. Wrap a fitted one in `FrozenEstimator` to
         reuse its tests.
     method : {"louvain", "girvan-newman"}, default="louvain"
@@ -68,6 +70,9 @@ class RDNModuleFinder(TableTransformer):
         stores no weaker pair either.
     resolution : float, default=1.0
         Higher values give smaller modules.
+    cohort : str, int or None, default="auto"
+        The index level or column that holds the cohorts; None pools all samples.
+        "auto" leaves it to the associator.
     min_coverage : float, default=0.5
         The least share of the fitted columns that a later table must have.
     random_state : int, RandomState or None, default=None
@@ -87,7 +92,7 @@ class RDNModuleFinder(TableTransformer):
         Largest first, each from its strongest member. A feature with no edge is a
         module alone.
     labels_ : ndarray of shape (n_features_in_,)
-        Each feature's module, and -1 for a covariate or a skipped identifier.
+        Each feature's module, and -1 for a cohort, covariate or skipped identifier.
     pivots_ : list of feature names
         Each module's member with the most weight inside it. Scores rise with it.
     modularity_ : float
@@ -114,6 +119,7 @@ class RDNModuleFinder(TableTransformer):
         method: Literal["louvain", "girvan-newman"] = "louvain",
         min_effect: float = 0.0,
         resolution: float = 1.0,
+        cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         random_state: Seed = None,
         verbose: bool = False,
@@ -122,13 +128,19 @@ class RDNModuleFinder(TableTransformer):
         self.method = method
         self.min_effect = min_effect
         self.resolution = resolution
+        self.cohort = cohort
         self.min_coverage = min_coverage
         self.random_state = random_state
         self.verbose = verbose
 
     @property
     def _cohort(self) -> Hashable:
-        return getattr(self.associator, "cohort", "auto")
+        inner = getattr(self.associator, "cohort", "auto")
+        return (
+            inner
+            if isinstance(self.cohort, str) and self.cohort == "auto"
+            else self.cohort
+        )
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters; `associator__*` also reaches the default associator.
@@ -147,7 +159,7 @@ class RDNModuleFinder(TableTransformer):
         return super().set_params(**params)
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Test all pairs, and find the modules.
 
         Parameters
@@ -155,6 +167,8 @@ class RDNModuleFinder(TableTransformer):
         X : DataFrame or array-like of shape (n_samples, n_features)
             Numbers, text and categories, with gaps.
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -163,10 +177,10 @@ class RDNModuleFinder(TableTransformer):
         check_number("min_effect", self.min_effect, 0, 1)
         check_number("resolution", self.resolution, 0, strict=True)
         table, seed = (
-            self._read_training(X, min_samples=2),
+            self._read_training(X, cohorts, min_samples=2),
             draw_seed(self.random_state),
         )
-        self.associator_ = self._fit_associator(table.whole, seed)
+        self.associator_ = self._fit_associator(table.whole, cohorts, seed)
         result = self.associator_.result_
         variables = result.variables
         types, kinds = variables.types, variables.kinds
@@ -189,6 +203,8 @@ class RDNModuleFinder(TableTransformer):
         modules, signs = _arrange(edges, edge_signs, labels, kinds)
 
         values, cohorts = variables.encode(table.features), self._cohorts(table)
+        self._scales = scales = CohortScales.learn(values, cohorts)
+        standard = (values - scales.means[cohorts.codes]) / scales.scales[cohorts.codes]
         nominal = {
             f: len(t.levels) for f, t in enumerate(types) if t.kind == Kind.nominal
         }
@@ -198,7 +214,7 @@ class RDNModuleFinder(TableTransformer):
             if self._scored[m].any()
         }
         self._scorer = ModuleScorer.fit(
-            values, cohorts.codes, list(scored.values()), signs, nominal
+            values, standard, list(scored.values()), signs, nominal
         )
         self._observed = np.packbits(~np.isnan(values.T), axis=1)
         self.cohorts_ = cohorts.labels
@@ -212,12 +228,15 @@ class RDNModuleFinder(TableTransformer):
             variables, edges, edge_signs, qvalue[kept], labels
         )
         columns, made = variables.sources(self._features)
-        self.labels_ = np.full(self.n_features_in_, -1)
-        self.labels_[columns] = labels[made]
+        by_feature = np.full(len(self._features), -1)
+        by_feature[columns] = labels[made]
+        self.labels_ = self.schema_.by_column(by_feature, -1)
         self._names_out = pd.Index([f"module_{i}" for i in scored])
         return self
 
-    def _fit_associator(self, X: pd.DataFrame, seed: int) -> BUFAMAssociator:
+    def _fit_associator(
+        self, X: pd.DataFrame, cohorts: Any, seed: int
+    ) -> BUFAMAssociator:
         if isinstance(self.associator, FrozenEstimator):
             return self._frozen_associator(self.associator.estimator)
         if not isinstance(self.associator, BUFAMAssociator | None):
@@ -232,9 +251,10 @@ class RDNModuleFinder(TableTransformer):
             associator.set_params(min_effect=self.min_effect)
         return associator.set_params(
             pairs="all",
+            cohort=self._cohort,
             random_state=seed if own_seed is None else own_seed,
             verbose=associator.verbose or self.verbose,
-        ).fit(X)
+        ).fit(X, cohorts=cohorts)
 
     def _frozen_associator(self, associator: Any) -> BUFAMAssociator:
         if not isinstance(associator, BUFAMAssociator):
@@ -262,12 +282,14 @@ class RDNModuleFinder(TableTransformer):
         check_is_fitted(self)
         return self.network_.graph
 
-    def transform(self, X: TableOf[TableT]) -> TableT:
+    def transform(self, X: TableOf[TableT], *, cohorts: Any = None) -> TableT:
         """Score each sample on each module.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -277,12 +299,12 @@ class RDNModuleFinder(TableTransformer):
         """
         check_is_fitted(self)
         used, variables = self._scored, self.network_.variables
-        table = self._read(X, variables.names[used])
+        table = self._read(X, variables.names[used], cohorts)
         types = [variables.types[i] for i in np.flatnonzero(used)]
         values = np.full((len(table.features), len(used)), np.nan)
         values[:, used] = encode(table.features, types)
-        cohorts = self._cohorts(table).positions_in(self.cohorts_)
-        return self._output(self._scorer.score(values, cohorts), X)
+        standard = self._scales.standardise(values, self._cohorts(table))
+        return self._output(self._scorer.score(values, standard), X)
 
     def indirect_associations(
         self, *, through_pivots: bool | Sequence[Hashable] = False

@@ -49,7 +49,12 @@ def _share(hits: Any) -> float:
 
 
 def replicate(
-    associator: Any, X_new: TableLike, y: Any = None, *, alpha: float = 0.05
+    associator: Any,
+    X_new: TableLike,
+    y: Any = None,
+    *,
+    alpha: float = 0.05,
+    cohorts: Any = None,
 ) -> Replication:
     """Test the discovered associations in patients who took no part in discovery.
 
@@ -66,6 +71,8 @@ def replicate(
         Needed if the associator was fitted with one.
     alpha : float, default=0.05
         The false discovery rate among the testable discoveries.
+    cohorts : array-like of shape (n_samples,), default=None
+        Each sample's cohort, in place of any that `X_new` holds.
 
     Returns
     -------
@@ -82,7 +89,7 @@ def replicate(
     [True, True, True]
     """
     check_number("alpha", alpha, 0, 1, strict=True)
-    retest = Retest.of(associator, X_new, y)
+    retest = Retest.of(associator, X_new, y, cohorts)
     associator = retest.associator
     ids = retest.whole.index
     seen = ids[np.flatnonzero(np.isin(hash_ids(ids), associator.result_.sample_ids))]

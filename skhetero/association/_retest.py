@@ -1,14 +1,15 @@
 """Testing a fitted associator's pairs again, on other samples."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from .._core.cohorts import Cohorts, find_cohorts
+from .._core.cohorts import Cohorts, given_cohorts, warn_if_nameless
 from .._core.names import describe_absent
+from .._core.row_order import check_row_order
 from .._core.steps import find_step, unwrap
 from .._core.typing import Array, TableLike
 from ._bufam import BUFAMAssociator
@@ -25,10 +26,12 @@ class Retest:
     whole: pd.DataFrame
     values: Array
     covariates: Array
+    given: Cohorts | None
 
     @classmethod
-    def of(cls, estimator: Any, X: TableLike, y: Any) -> Self:
+    def of(cls, estimator: Any, X: TableLike, y: Any, cohorts: Any) -> Self:
         """From a fitted associator, a Pipeline with one, or a module finder."""
+        check_row_order(X, y=y)
         if isinstance(unwrap(estimator), RDNModuleFinder):
             finder, _ = find_step(estimator, RDNModuleFinder)
             associator, min_effect = finder.associator_, finder.min_effect
@@ -46,6 +49,7 @@ class Retest:
             raise ValueError(
                 "The associator was fitted with y, so y is needed here too."
             )
+        warn_if_nameless("The analysis", X, associator.cohort, cohorts)
         values = variables.encode(whole, y)
         return cls(
             associator,
@@ -53,11 +57,13 @@ class Retest:
             whole,
             values,
             variables.encode_covariates(whole),
+            None if cohorts is None else given_cohorts(cohorts, X, len(whole)),
         )
 
     def cohorts(self, cohort: Hashable) -> Cohorts:
         """The table's cohorts. One that lacks the cohort column is a single cohort."""
-        return find_cohorts(self.whole, cohort, self.associator.schema_.cohort_columns)
+        schema = replace(self.associator.schema_, cohort=cohort)
+        return self.given or schema.cohorts(self.whole)
 
     def test(self, cohorts: list[Array]) -> Array:
         """A result for each row of `associations_`, from the given cohorts' rows."""

@@ -20,7 +20,7 @@ from .._core.kinds import Kind
 from .._core.names import as_list, locate
 from .._core.schema import Table
 from .._core.survival import read_survival
-from .._core.targets import read_survival_target, read_target
+from .._core.targets import is_survival, read_survival_target, read_target
 from .._core.typing import Array
 from .._stats.risk_sets import pack_survival
 
@@ -102,8 +102,7 @@ class TestedVariables:
 
     def with_target(self, y: Any, declared: Any, n_samples: int) -> Self:
         """These variables, and `y` as the last."""
-        is_record = bool(getattr(getattr(y, "dtype", None), "names", None))
-        if is_record or (isinstance(declared, str) and declared == "survival"):
+        if is_survival(y) or (isinstance(declared, str) and declared == "survival"):
             name, feature = None, _SURVIVAL
         else:
             target = read_target(y, n_samples)

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, examples, warn
-from .._core.cohorts import COHORT_LEVEL, cohort_level
+from .._core.cohorts import COHORT_LEVEL
 from .._core.estimator import TableEstimator
 from .._core.feature_types import Distinct, encode, infer_types, warn_of_identifiers
 from .._core.kinds import Kind
@@ -92,6 +92,9 @@ SHARED_DOC = """Parameters
 class BaseNetwork(TableEstimator):
     """A network over a table's columns, its cohorts, and a classifier's target."""
 
+    # Gaps are summed out exactly, however many there are.
+    _refuses_empty_columns = False
+
     def __init__(
         self,
         *,
@@ -136,7 +139,9 @@ class BaseNetwork(TableEstimator):
         tags.input_tags.string = True
         return tags
 
-    def _read_training(self, X: TableLike, min_samples: int = 2) -> Table:
+    def _read_training(
+        self, X: TableLike, cohorts: Any = None, min_samples: int = 2
+    ) -> Table:
         check_number("max_parents", self.max_parents, 0, integer=True, also=[None])
         check_number("n_bootstraps", self.n_bootstraps, 0, integer=True)
         check_number("edge_penalty", self.edge_penalty, 0, also=["auto"])
@@ -145,7 +150,7 @@ class BaseNetwork(TableEstimator):
         )
         check_number("n_bins", self.n_bins, 2, 100, integer=True, also=["auto"])
         check_number("max_iter", self.max_iter, 1, integer=True)
-        return super()._read_training(X, min_samples)
+        return super()._read_training(X, cohorts, min_samples)
 
     def _encode_training(
         self, table: Table, interventions: Any, target: tuple[Any, Array, Array] | None
@@ -187,8 +192,7 @@ class BaseNetwork(TableEstimator):
         if not discrete:
             values[~variables.varies] = 0
         self._cohort_node = len(names) - 1 if several else -1
-        level = cohort_level(table.whole, self.cohort)
-        aliases = [COHORT_LEVEL, *self.schema_.cohort_columns, *as_list(level)]
+        aliases = [COHORT_LEVEL, *self.schema_.cohort_columns, *as_list(cohorts.source)]
         self._finder = NodeFinder(names, self.schema_.columns, aliases)
         manipulated = read_interventions(
             interventions, table.features, names, self.schema_.by_name
@@ -256,11 +260,11 @@ class BaseNetwork(TableEstimator):
         self.categories_ = {name: list(own) for name, own in named_levels if own}
         self.n_iter_, self._network = network.n_iter, network
 
-    def _encode(self, X: TableLike) -> Array:
+    def _encode(self, X: TableLike, cohorts: Any) -> Array:
         """The values of every node, missing for a target and an unseen cohort."""
         check_is_fitted(self)
         variables = self._variables
-        table = self._read(X, variables.names[: len(variables.types)])
+        table = self._read(X, variables.names[: len(variables.types)], cohorts)
         numbers = variables.read(table.features)
         if self._cohort_node >= 0:
             codes = self._cohorts(table).positions_in(self.cohorts_)

@@ -2,8 +2,7 @@
 
 from typing import Any, Self
 
-from sklearn.base import ClassifierMixin
-
+from .._core.classifiers import CohortClassifierMixin
 from .._core.cohorts import COHORT_LEVEL
 from .._core.estimator import learns
 from .._core.targets import read_classes
@@ -12,7 +11,7 @@ from ._base import SHARED_DOC
 from ._questions import QueriedNetwork
 
 
-class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
+class BayesianNetworkClassifier(CohortClassifierMixin, QueriedNetwork):
     __doc__ = f"""Predict a class from whatever a row has, by exact inference.
 
     The class is one more node of a discrete network, in which numeric columns are
@@ -27,13 +26,16 @@ class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
     >>> from sklearn.datasets import load_iris
     >>> from skhetero import BayesianNetworkClassifier
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
-    >>> classifier = BayesianNetworkClassifier(random_state=0).fit(X, y)
+    >>> classifier = BayesianNetworkClassifier(min_coverage=0.25, random_state=0)
+    >>> classifier = classifier.fit(X, y)
     >>> classifier.score(X.assign(**dict.fromkeys(X.columns[:3])), y) > 0.9
     True
     """
 
     @learns
-    def fit(self, X: TableLike, y: Any, *, interventions: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, *, interventions: Any = None, cohorts: Any = None
+    ) -> Self:
         """Learn a network over the features and the class.
 
         Parameters
@@ -42,12 +44,14 @@ class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
         y : array-like of shape (n_samples,)
         interventions : table of bool, or a sequence of column names, default=None
             As in `BayesianNetwork.fit`.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : BayesianNetworkClassifier
         """
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         self.classes_, codes = read_classes(y, len(table.features))
         name = getattr(y, "name", None)
         name = name if isinstance(name, str) and name else "target"
@@ -57,31 +61,18 @@ class BayesianNetworkClassifier(ClassifierMixin, QueriedNetwork):
         self._fit(table, interventions, (name, self.classes_, codes))
         return self
 
-    def predict_proba(self, X: TableLike) -> Array:
+    def predict_proba(self, X: TableLike, *, cohorts: Any = None) -> Array:
         """Compute each class's probability, summing out whatever a row lacks.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
         """
-        values = self._encode(X)
+        values = self._encode(X, cohorts)
         return self._network.model.posterior(values, len(self._variables.types))
-
-    def predict(self, X: TableLike) -> Array:
-        """Predict the most probable class.
-
-        Parameters
-        ----------
-        X : DataFrame or array-like of shape (n_samples, n_features)
-
-        Returns
-        -------
-        y : ndarray of shape (n_samples,)
-        """
-        # Rounding error, which differs between batches, must not settle a tie.
-        best = self.predict_proba(X).round(12).argmax(axis=1)
-        return self.classes_[best]

@@ -45,7 +45,14 @@ class BayesianNetwork(DensityMixin, QueriedNetwork):
     """
 
     @learns
-    def fit(self, X: TableLike, y: Any = None, *, interventions: Any = None) -> Self:
+    def fit(
+        self,
+        X: TableLike,
+        y: Any = None,
+        *,
+        interventions: Any = None,
+        cohorts: Any = None,
+    ) -> Self:
         """Learn the graph and its parameters.
 
         Parameters
@@ -56,15 +63,17 @@ class BayesianNetwork(DensityMixin, QueriedNetwork):
             Which values the experimenter set: a table like `X`, or for each row a name,
             a list of names or None. A variable learns nothing of its own causes from
             the rows where it was set.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : BayesianNetwork
         """
-        self._fit(self._read_training(X), interventions, None)
+        self._fit(self._read_training(X, cohorts), interventions, None)
         return self
 
-    def score_samples(self, X: TableLike) -> Array:
+    def score_samples(self, X: TableLike, *, cohorts: Any = None) -> Array:
         """Compute the log likelihood of each row's observed values, given its cohort.
 
         Missing values, and a cohort that `fit` did not see, are summed out.
@@ -72,31 +81,35 @@ class BayesianNetwork(DensityMixin, QueriedNetwork):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         log_likelihood : ndarray of shape (n_samples,)
         """
-        values, model = self._encode(X), self._network.model
+        values, model = self._encode(X, cohorts), self._network.model
         if isinstance(model, DiscreteModel):
             return model.log_likelihood(values, self._cohort_node)
         scales = self._variables.scales
         units = np.log(np.where(scales > 0, scales, 1)) @ ~np.isnan(values)
         return model.log_likelihood(values) - units
 
-    def score(self, X: TableLike, y: Any = None) -> float:
+    def score(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> float:
         """Compute the mean of `score_samples`.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         score : float
         """
-        return float(self.score_samples(X).mean())
+        return float(self.score_samples(X, cohorts=cohorts).mean())
 
     def sample(
         self,

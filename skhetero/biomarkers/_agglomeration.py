@@ -47,10 +47,11 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
     Attributes
     ----------
     labels_ : ndarray of shape (n_features_in_,)
+        -1 for a cohort column.
     clusters_ : dict of name to list of features
     feature_genes_ : dict of feature to tuple of genes
-    distances_ : DataFrame of shape (n_features_in_, n_features_in_)
-    linkage_ : ndarray of shape (n_features_in_ - 1, 4)
+    distances_ : DataFrame of shape (n_features, n_features)
+    linkage_ : ndarray of shape (n_features - 1, 4)
         The tree, in scipy's layout.
     cohorts_ : ndarray
     n_features_in_ : int
@@ -91,19 +92,21 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
         self.min_coverage = min_coverage
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Build the tree, and cut it.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : KnowledgeAgglomeration
         """
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         features, cohorts = self._features, self._cohorts(table)
         genes = column_genes(features, self.feature_genes)
         self.feature_genes_ = dict(zip(features, genes, strict=True))
@@ -114,11 +117,10 @@ class KnowledgeAgglomeration(EnrichedClustersMixin, TableTransformer):
             values[rows] -= Moments.of(values[rows]).mean
         distances = clustering.distances(values, genes)
         self.distances_ = pd.DataFrame(distances, features, features)
-        self.linkage_, self.labels_ = clustering.cut(distances)
-        names = numbered("cluster", self.labels_.max() + 1)
-        self._members = {
-            n: np.flatnonzero(self.labels_ == k) for k, n in enumerate(names)
-        }
+        self.linkage_, labels = clustering.cut(distances)
+        self.labels_ = self.schema_.by_column(labels, -1)
+        names = numbered("cluster", labels.max() + 1)
+        self._members = {n: np.flatnonzero(labels == k) for k, n in enumerate(names)}
         self.clusters_ = {n: features[own].tolist() for n, own in self._members.items()}
         self._signs = np.zeros((len(features), len(names)))
         for k, own in enumerate(self._members.values()):

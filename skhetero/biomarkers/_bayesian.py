@@ -32,7 +32,7 @@ class BayesianIntegrationClassifier(BaseIntegration):
     ----------
     feature_groups : "auto", dict or None, default="auto"
         Names to lists of columns, such as the `clusters_` of `KnowledgeAgglomeration`.
-        "auto" groups by the text before "__" if every column has it; None makes one group.
+        "auto" groups by the text before "__", as for views; None makes one group.
     models : list of str, default=None
         The candidates, by default all of "naive_bayes", "logistic", "lda" and "fuzzy_knn".
     select_groups : bool, default=True
@@ -125,7 +125,9 @@ class BayesianIntegrationClassifier(BaseIntegration):
             raise ValueError(str(error).replace("views", "feature_groups")) from None
 
     @learns
-    def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> Self:
         """Choose the models and the groups, and refit them on all samples.
 
         Parameters
@@ -134,13 +136,15 @@ class BayesianIntegrationClassifier(BaseIntegration):
         y : array-like of shape (n_samples,)
         groups : array-like of shape (n_samples,), default=None
             For the splitter. It is requested when metadata routing is on.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : BayesianIntegrationClassifier
         """
         check_option("presence", self.presence, [True, False])
-        table, names = self._read_training(X), self._model_names()
+        table, names = self._read_training(X, cohorts), self._model_names()
         values, members = to_numbers(table.features), self._read_groups(table)
         samples = self._read_samples(table, values, y, values[:, :0])
         folds, judge = self._folds(table, samples, groups)

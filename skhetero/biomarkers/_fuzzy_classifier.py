@@ -3,15 +3,15 @@
 from typing import Any, Literal, Self
 
 from .._core.checks import check_number
-from .._core.estimator import learns
+from .._core.classifiers import TableClassifierMixin
+from .._core.estimator import TableEstimator, learns
 from .._core.missing import to_numbers
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
-from ._classifier import PosteriorClassifier
 from ._fuzzy import FuzzyNeighbours
 
 
-class FuzzyKNeighborsClassifier(PosteriorClassifier):
+class FuzzyKNeighborsClassifier(TableClassifierMixin, TableEstimator):
     """Class memberships from the nearest samples, weighted by distance (Keller 1985).
 
     Distances are Euclidean, averaged over the columns that both samples have. Put
@@ -94,3 +94,17 @@ class FuzzyKNeighborsClassifier(PosteriorClassifier):
         """
         values = to_numbers(self._read(X).features)
         return self._model(values)
+
+    def predict(self, X: TableLike) -> Array:
+        """Predict the class of the largest membership.
+
+        Parameters
+        ----------
+        X : DataFrame or array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]

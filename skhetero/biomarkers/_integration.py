@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples
+from .._core.classifiers import CohortClassifierMixin
 from .._core.cohorts import check_classes_meet
-from .._core.folds import Folds, make_folds
+from .._core.estimator import TableEstimator
+from .._core.folds import Folds
 from .._core.missing import to_numbers
 from .._core.names import as_list
 from .._core.schema import Table
@@ -22,7 +24,6 @@ from .._core.typing import Array, Seed, TableLike
 from .._stats.groups import group_sums, indicators
 from ._candidates import CANDIDATES
 from ._choice import GroupChoice, Judge, choose
-from ._classifier import PosteriorClassifier
 from ._group_model import GroupModel, Queries
 from ._references import References
 from ._samples import Samples
@@ -61,10 +62,8 @@ def held_out_evidence(
     )
 
 
-class BaseIntegration(PosteriorClassifier):
+class BaseIntegration(CohortClassifierMixin, TableEstimator):
     """Chooses models and groups in inner folds, and predicts from their columns alone."""
-
-    __metadata_request__fit: ClassVar = {"groups": True}
 
     models: Sequence[str] | None
     select_groups: bool
@@ -122,9 +121,11 @@ class BaseIntegration(PosteriorClassifier):
             if mixed.sum() > 1:
                 cv = max(int(cv), _MOST_COHORT_FOLDS)
                 groups = _deal_cohorts(counts.sum(axis=1), mixed, cv)[cohorts]
-            elif self.random_state is not None:
+            else:
+                groups = self._patients(table)
+            if groups is None and self.random_state is not None:
                 order = check_random_state(self.random_state).permutation(order)
-        splits = make_folds(cv, table.whole, codes[order], groups)
+        splits = self._inner_folds(cv, table, codes[order], groups)
         folds = [(order[a], order[b]) for a, b in splits if len(a) and len(b)]
         if not folds:
             raise ValueError("cv gave no fold with both training and test samples.")
@@ -180,20 +181,22 @@ class BaseIntegration(PosteriorClassifier):
             for g in kept
         ]
 
-    def predict_proba(self, X: TableLike) -> Array:
+    def predict_proba(self, X: TableLike, *, cohorts: Any = None) -> Array:
         """Multiply the chosen groups' posteriors, counting the prior once.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
             A DataFrame needs only the columns of `signature_`.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
         """
         check_is_fitted(self)
-        table = self._read(X, self._signature)
+        table = self._read(X, self._signature, cohorts)
         values = np.ascontiguousarray(to_numbers(table.features), np.float64)
         cohorts = self._cohorts(table).positions_in(self.cohorts_)
         absent = ~self._signature.isin(table.whole.columns)

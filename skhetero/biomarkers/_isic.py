@@ -247,7 +247,9 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         return [option]
 
     @learns
-    def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> Self:
         """Find the panel, and fit its models.
 
         Parameters
@@ -257,12 +259,14 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         y : array-like of shape (n_samples,)
         groups : array-like of shape (n_samples,), default=None
             For the splitter. It is requested when metadata routing is on.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : ISICClassifier
         """
-        table, names = self._read_training(X), self._model_names()
+        table, names = self._read_training(X, cohorts), self._model_names()
         values, measured, covariates = read_abundances(table, self.covariates)
         proteins = self._features[measured]
         planner, options = self._planner(proteins), self._reference_options(proteins)
@@ -321,6 +325,7 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         feature_genes: Any = None,
         orthologs: Any = None,
         groups: Any = None,
+        cohorts: Any = None,
         **params: Any,
     ) -> Self:
         """Keep the clusters, and fit new models in another cohort or species.
@@ -339,6 +344,8 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
             Fitted columns or their genes, to the new columns or their genes.
         groups : array-like of shape (n_samples,), default=None
             For the splitter.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
         **params
             Parameters to change, such as `cv` or `select_groups`.
 
@@ -383,4 +390,4 @@ class ISICClassifier(EnrichedClustersMixin, BaseIntegration):
         ]
         new.expert_groups = {name: own for name, own in clusters.items() if own}
         new.references = params.get("references", references)
-        return new.fit(X, y, groups)
+        return new.fit(X, y, groups, cohorts=cohorts)

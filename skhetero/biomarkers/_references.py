@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from .._core.typing import Array
 from .._stats.moments import Moments
@@ -22,9 +23,16 @@ RIDGE = 0.5
 _LEAST_OBSERVED = 0.95
 
 
+class _InnerImputer(RegularizedEMImputer):
+    """The classifier has judged the table already, and a group may well be empty."""
+
+    def _check_new(self, features: pd.DataFrame) -> None:
+        pass
+
+
 def fit_imputer(values: Array) -> RegularizedEMImputer:
     """An imputer of arrays. A ridge tuned on the training sites would be too light."""
-    return RegularizedEMImputer(ridge=RIDGE).set_output(transform="default").fit(values)
+    return _InnerImputer(ridge=RIDGE).set_output(transform="default").fit(values)
 
 
 def _unit_residuals(samples: Samples, values: Array) -> tuple[Array, Array]:

@@ -8,9 +8,9 @@ from sklearn.utils import Tags
 
 from .._core.abundances import read_abundances
 from .._core.checks import check_option
-from .._core.cohorts import check_classes_meet
+from .._core.cohorts import check_classes_meet, warn_of_patients
 from .._core.estimator import TableSelector, learns
-from .._core.targets import read_classes
+from .._core.targets import read_compared_classes
 from .._core.typing import Array, TableLike
 from .._stats.abundance import compare_classes, strength
 
@@ -85,7 +85,7 @@ class AbundanceSelector(TableSelector):
         self.min_coverage = min_coverage
 
     @learns
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, *, cohorts: Any = None) -> Self:
         """Test every protein.
 
         Parameters
@@ -93,6 +93,8 @@ class AbundanceSelector(TableSelector):
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             Class labels.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -100,11 +102,12 @@ class AbundanceSelector(TableSelector):
         """
         self._check_selection()
         check_option("correction", self.correction, [True, False])
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         values, measured, covariates = read_abundances(table, self.covariates)
-        _, codes = read_classes(y, len(values))
+        _, codes = read_compared_classes(y, len(values))
         cohorts = self._cohorts(table)
         check_classes_meet(codes, cohorts)
+        warn_of_patients(table.whole, cohorts)
         evidence = compare_classes(
             values, codes, cohorts.codes, covariates, correction=self.correction
         )
@@ -114,16 +117,18 @@ class AbundanceSelector(TableSelector):
             spread[measured] = result
             return spread
 
+        def by_column(result: Array) -> Array:
+            return self.schema_.by_column(by_feature(result))
+
         self.cohorts_ = cohorts.labels
-        self.level_scores_ = by_feature(evidence.f)
-        self.level_pvalues_ = by_feature(evidence.level_pvalues)
-        self.presence_scores_ = by_feature(evidence.g)
-        self.presence_pvalues_ = by_feature(evidence.presence_pvalues)
-        self.pvalues_ = by_feature(evidence.pvalues)
-        self.qvalues_ = by_feature(evidence.qvalues)
-        self._select(
-            by_feature(strength(evidence.pvalues)), self.qvalues_ <= self.alpha
-        )
+        self.level_scores_ = by_column(evidence.f)
+        self.level_pvalues_ = by_column(evidence.level_pvalues)
+        self.presence_scores_ = by_column(evidence.g)
+        self.presence_pvalues_ = by_column(evidence.presence_pvalues)
+        self.pvalues_ = by_column(evidence.pvalues)
+        self.qvalues_ = by_column(evidence.qvalues)
+        significant = self.schema_.by_feature(self.qvalues_) <= self.alpha
+        self._select(by_feature(strength(evidence.pvalues)), significant)
         self._support &= measured
         self._names_out = self._features[self._support]
         return self

@@ -1,49 +1,21 @@
 """Selection by the Wilcoxon rank-sum and Kruskal-Wallis tests."""
 
+from collections.abc import Hashable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags
 
+from .._core.cohorts import check_classes_meet, warn_of_patients
 from .._core.estimator import TableSelector, learns
-from .._core.jit import kernel
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.targets import read_classes
-from .._core.typing import Array, TableLike
+from .._core.targets import read_compared_classes
+from .._core.typing import TableLike
 from .._stats.pvalues import chi_square_to_z, qvalues, z_to_pvalue
-from .._stats.ranks import CACHED_VALUES, CHUNK_VALUES, rank_rows
-
-
-@kernel
-def _kruskal_wallis(ranks: Array, by_class: Array, bounds: Array, out: Array) -> None:
-    """Each row's statistic and degrees of freedom; `bounds` cuts `by_class`."""
-    for feature in range(len(ranks)):
-        n, n_classes, squares, between = 0.0, 0, 0.0, 0.0
-        for c in range(len(bounds) - 1):
-            members, row = by_class[bounds[c] : bounds[c + 1]], ranks[feature]
-            count, total = 0.0, 0.0
-            for i in range(len(members)):
-                rank = row[members[i]] if row[members[i]] > 0 else 0.0
-                count += 1.0 if rank > 0 else 0.0
-                total += rank
-                squares += rank * rank
-            if count:
-                n += count
-                n_classes += 1
-                between += total * total / count
-        centre = n * (n + 1) ** 2 / 4
-        if n_classes > 1 and squares - centre > 1e-12 * centre:
-            out[feature, 0] = (n - 1) * max(between - centre, 0.0) / (squares - centre)
-            out[feature, 1] = n_classes - 1
-
-
-def _test_chunk(by_class: Array, bounds: Array, values: Array) -> Array:
-    out = np.full((values.shape[1], 2), np.nan)
-    for part in slices(len(out), CACHED_VALUES // len(values)):
-        _kruskal_wallis(rank_rows(values[:, part].T), by_class, bounds, out[part])
-    return out
+from .._stats.rank_sums import rank_sum_tests
+from .._stats.ranks import CHUNK_VALUES
 
 
 class RankSumSelector(TableSelector):
@@ -51,8 +23,9 @@ class RankSumSelector(TableSelector):
 
     Two classes get the Wilcoxon rank-sum test and more the Kruskal-Wallis test,
     corrected for ties, without a continuity correction, on observed values only.
+    Ranks are taken within cohorts, and their sums added with van Elteren's weights.
     Keep it inside a Pipeline: selecting before cross-validation makes noise look
-    predictive. Cohorts are pooled; `BUFAMAssociator` selects within them.
+    predictive.
 
     Parameters
     ----------
@@ -62,6 +35,8 @@ class RankSumSelector(TableSelector):
         Keep at least this many, the strongest, even if none is significant.
     max_features : int, default=None
         Keep at most this many.
+    cohort : str, int or None, default="auto"
+        The index level or column of the cohorts. None pools them.
     min_coverage : float, default=0.5
         The least share of the selected columns that a later table must have.
     n_jobs : int, default=None
@@ -71,9 +46,10 @@ class RankSumSelector(TableSelector):
     ----------
     scores_ : ndarray of shape (n_features_in_,)
         The chi-square statistic. Like the next two, it is NaN for a feature that
-        is constant or observed in fewer than two classes.
+        no cohort can compare: it is constant, or observed in one class.
     pvalues_ : ndarray of shape (n_features_in_,)
     qvalues_ : ndarray of shape (n_features_in_,)
+    cohorts_ : ndarray
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
 
@@ -93,17 +69,19 @@ class RankSumSelector(TableSelector):
         alpha: float = 0.05,
         min_features: int = 1,
         max_features: int | None = None,
+        cohort: Hashable = "auto",
         min_coverage: float = 0.5,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.min_features = min_features
         self.max_features = max_features
+        self.cohort = cohort
         self.min_coverage = min_coverage
         self.n_jobs = n_jobs
 
     @learns
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, *, cohorts: Any = None) -> Self:
         """Test every feature.
 
         Parameters
@@ -111,26 +89,31 @@ class RankSumSelector(TableSelector):
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             Class labels.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : RankSumSelector
         """
         self._check_selection()
-        values = to_numbers(self._read_training(X).features)
-        _, codes = read_classes(y, len(values))
-        bounds = np.append(0, np.bincount(codes).cumsum())
-        work = partial(_test_chunk, np.argsort(codes).astype(np.uint32), bounds)
-        chunks = [
-            values[:, s] for s in slices(values.shape[1], CHUNK_VALUES // len(values))
-        ]
-        self.scores_, df = np.vstack(
-            list(map_chunks(work, chunks, n_jobs=self.n_jobs))
-        ).T
-        z = chi_square_to_z(self.scores_, df)
-        self.pvalues_ = z_to_pvalue(z)
-        self.qvalues_ = qvalues(self.pvalues_)
-        self._select(z, self.qvalues_ <= self.alpha)
+        table = self._read_training(X, cohorts)
+        values, cohorts = to_numbers(table.features), self._cohorts(table)
+        classes, codes = read_compared_classes(y, len(values))
+        check_classes_meet(codes, cohorts)
+        warn_of_patients(table.whole, cohorts)
+        work = partial(rank_sum_tests, codes=codes, cohorts=cohorts.rows())
+        width = CHUNK_VALUES // max(len(values), len(classes) ** 2)
+        chunks = [values[:, part] for part in slices(values.shape[1], width)]
+        scores, df = np.vstack(list(map_chunks(work, chunks, n_jobs=self.n_jobs))).T
+        z, by_column = chi_square_to_z(scores, df), self.schema_.by_column
+        pvalues = z_to_pvalue(z)
+        rates = qvalues(pvalues)
+        self.scores_, self.pvalues_, self.qvalues_ = map(
+            by_column, (scores, pvalues, rates)
+        )
+        self.cohorts_ = cohorts.labels
+        self._select(z, rates <= self.alpha)
         return self
 
     def __sklearn_tags__(self) -> Tags:

@@ -9,11 +9,12 @@ from scipy import special
 from sklearn.utils import Tags
 
 from .._core.checks import warn
+from .._core.cohorts import warn_of_patients
 from .._core.estimator import TableSelector, learns
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
-from .._core.targets import read_classes
-from .._core.typing import TableLike
+from .._core.targets import read_compared_classes
+from .._core.typing import Array, TableLike
 from .._stats.abundance import strength
 from .._stats.pvalues import qvalues
 from .._stats.within import values_per_response
@@ -60,7 +61,7 @@ class VariabilitySelector(TableSelector):
         NaN for a feature that has no spread or too few values to compare.
     pvalues_ : ndarray of shape (n_features_in_,)
     qvalues_ : ndarray of shape (n_features_in_,)
-    excess_spread_ : DataFrame of shape (n_features_in_, n_classes)
+    excess_spread_ : DataFrame of shape (n_features, n_classes)
         Each class's mean absolute deviation, less that of its cohorts. The more
         variable class has the larger value.
     prior_df_, prior_variance_ : float
@@ -103,7 +104,7 @@ class VariabilitySelector(TableSelector):
         self.n_jobs = n_jobs
 
     @learns
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, *, cohorts: Any = None) -> Self:
         """Test every feature.
 
         Parameters
@@ -111,15 +112,18 @@ class VariabilitySelector(TableSelector):
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             Class labels.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : VariabilitySelector
         """
         self._check_selection()
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         frame, cohorts = table.features, self._cohorts(table)
-        classes, codes = read_classes(y, len(frame))
+        classes, codes = read_compared_classes(y, len(frame))
+        warn_of_patients(table.whole, cohorts)
         cells = Cells.of(cohorts.codes, codes)
 
         def analyse(part: slice) -> Spreads:
@@ -131,13 +135,18 @@ class VariabilitySelector(TableSelector):
         )
         parts = map_chunks(analyse, slices(frame.shape[1], width), n_jobs=self.n_jobs)
         spreads = Spreads(*map(np.concatenate, zip(*parts, strict=True)))
-        self._test(spreads)
+        scores, pvalues = self._test(spreads)
+        rates, by_column = qvalues(pvalues), self.schema_.by_column
+        self.scores_, self.pvalues_, self.qvalues_ = map(
+            by_column, (scores, pvalues, rates)
+        )
         self.cohorts_ = cohorts.labels
         self.excess_spread_ = pd.DataFrame(spreads.excess, self._features, classes)
-        self._select(strength(self.pvalues_), self.qvalues_ <= self.alpha)
+        self._select(strength(pvalues), rates <= self.alpha)
         return self
 
-    def _test(self, spreads: Spreads) -> None:
+    def _test(self, spreads: Spreads) -> tuple[Array, Array]:
+        """Each feature's F and p-value."""
         tested = (spreads.df > 0) & (spreads.residual_df > 0)
         if not tested.any():
             warn(
@@ -151,12 +160,12 @@ class VariabilitySelector(TableSelector):
             variances, residual_df
         )
         variances, residual_df = moderate(variances, residual_df, *prior)
-        self.scores_, self.pvalues_ = np.full((2, len(tested)), np.nan)
-        self.scores_[tested] = f = spreads.between[tested] / df / variances
-        self.pvalues_[tested] = np.fmax(
+        scores, pvalues = np.full((2, len(tested)), np.nan)
+        scores[tested] = f = spreads.between[tested] / df / variances
+        pvalues[tested] = np.fmax(
             special.fdtrc(df, residual_df, f), spreads.shuffle_pvalues[tested]
         )
-        self.qvalues_ = qvalues(self.pvalues_)
+        return scores, pvalues
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -129,10 +129,10 @@ class GeneSetScorer(TableTransformer):
         -------
         self : GeneSetScorer
         """
-        self._fit(X, wants_scores=False)
+        self._fit(X, y, wants_scores=False)
         return self
 
-    def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT:
+    def fit_transform(self, X: TableOf[TableT], y: Any = None, **params: Any) -> TableT:
         """Fit and score, ranking once.
 
         Parameters
@@ -144,7 +144,7 @@ class GeneSetScorer(TableTransformer):
         -------
         scores : DataFrame or ndarray of shape (n_samples, n_sets)
         """
-        return self._output(self._fit(X, wants_scores=True) / self.scale_, X)
+        return self._output(self._fit(X, y, True, **params) / self.scale_, X)
 
     def transform(self, X: TableOf[TableT]) -> TableT:
         """Score each sample on each set.
@@ -162,7 +162,7 @@ class GeneSetScorer(TableTransformer):
         return self._output(self._score(values) / self.scale_, X)
 
     @learns
-    def _fit(self, X: TableLike, wants_scores: bool) -> Array:
+    def _fit(self, X: TableLike, y: Any, wants_scores: bool) -> Array:
         check_option("scale", self.scale, [True, False])
         check_number("weight", self.weight, 0, 10)
         values = to_numbers(self._read_training(X).features)

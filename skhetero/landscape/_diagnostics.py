@@ -164,7 +164,7 @@ def housekeeping_robustness(
     anchors = np.flatnonzero(genes.isin(normalizer.housekeeping_) & measured)
     if not len(anchors):
         raise ValueError("X has none of the housekeeping genes.")
-    used = np.flatnonzero(~np.isnan(landscape.mean_))
+    used = np.flatnonzero(~np.isnan(landscape.schema_.by_feature(landscape.mean_)))
 
     def without(lost: Array) -> tuple[Array, Array]:
         thinned = values.copy()

@@ -106,7 +106,7 @@ class FrozenPCALandscape(TableTransformer):
         self.random_state = random_state
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Build the landscape on the genes that all cohorts share.
 
         Parameters
@@ -114,6 +114,8 @@ class FrozenPCALandscape(TableTransformer):
         X : DataFrame or array-like of shape (n_samples, n_genes)
             Normalised expression, with gaps.
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -121,7 +123,7 @@ class FrozenPCALandscape(TableTransformer):
         """
         check_number("n_components", self.n_components, 1, integer=True)
         check_option("platform_axis", self.platform_axis, ["auto", True, False])
-        table = self._read_training(X, min_samples=2)
+        table = self._read_training(X, cohorts, min_samples=2)
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         used, groups = shared_columns(~np.isnan(values), cohorts)
         if all(len(rows) == 1 for rows in groups):
@@ -154,10 +156,12 @@ class FrozenPCALandscape(TableTransformer):
         k = model.readout.shape[1]
         self.n_components_, self.cohorts_ = k, cohorts
         self.platform_axis_ = model.has_platform_axis
-        self.components_ = np.zeros((k, self.n_features_in_))
-        self.components_[:, used] = model.readout.T @ model.axes * model.weights
-        self.mean_ = np.full(self.n_features_in_, np.nan)
-        self.mean_[used] = model.mean
+        components = np.zeros((k, len(self._features)))
+        components[:, used] = model.readout.T @ model.axes * model.weights
+        mean = np.full(len(self._features), np.nan)
+        mean[used] = model.mean
+        self.components_ = self.schema_.by_column(components, 0)
+        self.mean_ = self.schema_.by_column(mean)
         self.explained_variance_ = model.variances[:k]
         self.explained_variance_ratio_ = model.variances[:k] / (variance or 1.0)
         self._names_out = numbered("component_", k)
@@ -222,19 +226,21 @@ class FrozenPCALandscape(TableTransformer):
         """
         return self._output(checked_coordinates(self, X), X)
 
-    def fit_transform(self, X: TableOf[TableT], y: Any = None) -> TableT:
+    def fit_transform(self, X: TableOf[TableT], y: Any = None, **params: Any) -> TableT:
         """Build the landscape, and return `embedding_`.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_genes)
         y : ignored
+        **params
+            The `cohorts` of `fit`.
 
         Returns
         -------
         coordinates : DataFrame or ndarray of shape (n_samples, n_components_)
         """
-        return self._output(np.array(self.fit(X).embedding_), X)
+        return self._output(np.array(self.fit(X, y, **params).embedding_), X)
 
     def inverse_transform(self, X: TableOf[TableT]) -> TableT:
         """Give the expression profile of points on the landscape.
@@ -245,7 +251,7 @@ class FrozenPCALandscape(TableTransformer):
 
         Returns
         -------
-        profiles : DataFrame or ndarray of shape (n_samples, n_features_in_)
+        profiles : DataFrame or ndarray of shape (n_samples, n_features)
         """
         check_is_fitted(self)
         frame = to_pandas(X)
@@ -255,11 +261,12 @@ class FrozenPCALandscape(TableTransformer):
                 f"X has {frame.shape[1]} columns, but the landscape has "
                 f"{self.n_components_} components."
             )
-        model, profiles = self.model_, np.tile(self.mean_, (len(frame), 1))
+        model, mean = self.model_, self.schema_.by_feature(self.mean_)
+        profiles = np.tile(mean, (len(frame), 1))
         deviations = (
             to_numbers(frame) @ model.axes[: self.n_components_] / model.weights
         )
-        profiles[:, ~np.isnan(self.mean_)] += deviations
+        profiles[:, ~np.isnan(mean)] += deviations
         return like_input(profiles, self._features, X)
 
     def uncertainty(self, X: TableLike, *, return_cov: bool = False) -> TableLike:
@@ -279,7 +286,7 @@ class FrozenPCALandscape(TableTransformer):
             With `return_cov`, an ndarray with one more axis of components.
         """
         check_is_fitted(self)
-        features = self._read(X, self.genes_).features
+        features = self.schema_.read(X, self.genes_, self.min_coverage).features
         values = to_numbers(features)
         placement = place(self.model_, values, features.index, self.min_coverage)
         # A sample that fits the landscape worse also has less predictable gaps.

@@ -53,7 +53,7 @@ def checked_coordinates(landscape: "FrozenPCALandscape", X: TableLike) -> Array:
         warn(
             f"{far.sum()} sample(s) lie far off the landscape, with residuals up to "
             f"{ratio[far].max():.0f} times the training ones: {examples(ids[far])}. "
-            "Check their gene names, normalisation and platform."
+            "Check their gene names, scale and platform."
         )
     return placement.coordinates
 

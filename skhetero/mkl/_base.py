@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import get_tags
 from sklearn.utils.class_weight import compute_class_weight
 
 from .._core.checks import check_number, check_option, examples, warn
+from .._core.classifiers import TableClassifierMixin
 from .._core.estimator import TableEstimator
 from .._core.parallel import map_chunks
+from .._core.schema import Table
 from .._core.targets import read_classes, read_weights
 from .._core.typing import Array, TableLike
 from .._stats.moments import Moments
@@ -52,7 +54,7 @@ def _select(
     return selectors, selected
 
 
-class BaseMKL(ClassifierMixin, TableEstimator):
+class BaseMKL(TableClassifierMixin, TableEstimator):
     """Subclasses choose C, p and gamma for each pair, between `_prepare` and `_finish`."""
 
     kernels: Any
@@ -113,14 +115,16 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         return factors
 
     def _prepare(
-        self, X: TableLike, y: Any, sample_weight: Any, ps: Sequence[float]
+        self, table: Table, y: Any, sample_weight: Any, ps: Sequence[float]
     ) -> TrainingSet:
         """Check everything, and give a task for each pair of classes, with a C of 1."""
-        settings, table = self._settings(ps), self._read_training(X)
+        settings = self._settings(ps)
         layout, values = ViewLayout.learn(
             table, self.views, self.kernels, self.feature_types
         )
         self.layout_ = layout
+        if np.isnan(values).all():
+            raise ValueError("Every value in X is missing.")
         self.classes_, codes = read_classes(y, len(values))
         weights = read_weights(sample_weight, len(values)) * ~np.isnan(values).all(
             axis=1
@@ -136,7 +140,8 @@ class BaseMKL(ClassifierMixin, TableEstimator):
         self.class_pairs_ = [
             tuple(self.classes_[list(pair)].tolist()) for pair in pairs
         ]
-        names, index = layout.encoding.names, table.whole.index
+        names = layout.encoding.names
+        index = (table.whole if self.selector is None else self._labelled(table)).index
         select = partial(_select, self.selector, layout.columns, names, index)
         return TrainingSet(
             values=values,
@@ -217,7 +222,7 @@ class BaseMKL(ClassifierMixin, TableEstimator):
 
     def _pairwise_decisions(self, X: TableLike) -> Array:
         whole = self._as_fitted(X)
-        values = self.layout_.encode(whole, self.min_coverage)
+        values = self.layout_.encode(whole, self.schema_, self.min_coverage)
         return decide_pairs(self.machines_, values)
 
     def decision_function(self, X: TableLike) -> Array:

@@ -31,7 +31,7 @@ class SMOMKLClassifier(BaseMKL):
         arrays of standardised samples and returns their kernel matrix. A dict gives
         some views their own kernels.
     views : "auto", dict or None, default="auto"
-        "auto" groups columns by the text before `__` if every column has it. A dict
+        "auto" groups columns by the text before `__`, and any others as "other". A dict
         maps each name to columns, a slice or a gene set; a gene stands for its column
         in every assay, and views may overlap. None is one view.
     feature_types : dict, default=None
@@ -161,7 +161,7 @@ class SMOMKLClassifier(BaseMKL):
         check_number("C", self.C, 0, strict=True)
         check_number("p", self.p, 1)
         check_number("gamma", self.gamma, 0, strict=True, also=["scale"])
-        training_set = self._prepare(X, y, sample_weight, [self.p])
+        training_set = self._prepare(self._read_training(X), y, sample_weight, [self.p])
         self._finish(
             training_set,
             [Hyperparameters(self.C, self.p, self.gamma)] * len(training_set.tasks),

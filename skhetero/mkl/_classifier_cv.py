@@ -1,7 +1,7 @@
 """The multiple kernel classifier that tunes itself."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,6 @@ from sklearn.metrics import get_scorer
 
 from .._core.checks import check_number, examples, warn
 from .._core.estimator import learns
-from .._core.folds import make_folds
-from .._core.frames import to_pandas
 from .._core.names import as_list
 from .._core.typing import TableLike
 from ._base import BaseMKL
@@ -72,8 +70,6 @@ class SMOMKLClassifierCV(BaseMKL):
     >>> SMOMKLClassifierCV().fit(X, y).best_params_.index.tolist()
     ['0 vs 1', '0 vs 2', '1 vs 2']
     """
-
-    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -145,8 +141,9 @@ class SMOMKLClassifierCV(BaseMKL):
         Cs, ps = self._candidates("Cs", 0, strict=True), self._candidates("ps", 1)
         gammas = self._candidates("gammas", 0, strict=True, also=["scale"])
         grid, scorer = make_grid(Cs, ps, gammas), get_scorer(self.scoring)
-        training_set = self._prepare(X, y, sample_weight, ps)
-        folds = make_folds(self.cv, to_pandas(X), training_set.codes, groups)
+        table = self._read_training(X)
+        training_set = self._prepare(table, y, sample_weight, ps)
+        folds = self._inner_folds(self.cv, table, training_set.codes, groups)
         progress = "Folds" if self.verbose else None
         held_out = cross_decide(training_set, grid, folds, self.n_jobs, progress)
         if not all(fold.converged for own in held_out for fold in own):

@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer
 
 from .._core.checks import check_number, examples
 from .._core.parallel import draw_seed
+from .._core.row_order import check_row_order
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, Seed, TableLike
@@ -73,10 +74,11 @@ def view_importance(
     'protein'
     """
     check_number("n_repeats", n_repeats, 2, integer=True)
+    check_row_order(X, y=y)
     classifier, X = find_step(estimator, BaseMKL, X)
     whole, scorer = classifier.schema_.match(X), get_scorer(scoring)
     layout, classes = classifier.layout_, classifier.classes_
-    values = layout.encode(whole, classifier.min_coverage)
+    values = layout.encode(whole, classifier.schema_, classifier.min_coverage)
     labels, codes = read_classes(y, len(values))
     positions = pd.Index(classes).get_indexer(labels)
     if (positions < 0).any():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._core.checks import examples, warn
 from .._core.names import align, check_coverage
-from .._core.schema import Table
+from .._core.schema import Schema, Table
 from .._core.typing import Array
 from .._core.views import find_views
 from ._custom import kernels_by_view
@@ -43,7 +43,7 @@ class ViewLayout:
         }
         return cls(names, found, kernels, encoding, columns), encoding.apply(frame)
 
-    def encode(self, whole: pd.DataFrame, min_coverage: float) -> Array:
+    def encode(self, whole: pd.DataFrame, schema: Schema, min_coverage: float) -> Array:
         """A later table, encoded. It may lack whole views, but not most of one."""
         wanted = self.encoding.features
         if not whole.columns.equals(wanted):
@@ -53,7 +53,14 @@ class ViewLayout:
                     check_coverage(
                         self.features[own], found[own], whole.columns, min_coverage
                     )
-        values = self.encoding.apply(align(whole, wanted, 0.0))
+        frame = align(whole, wanted, 0.0)
+        values = self.encoding.apply(frame)
+        for view, own in self.views.items():
+            if (
+                schema.gaps is not None
+                and np.isnan(values[0, self.columns[view]]).any()
+            ):
+                schema.gaps.check(frame[self.features[own]], min_coverage, is_view=True)
         empty = np.isnan(values).all(axis=1)
         if empty.any():
             warn(

@@ -89,7 +89,8 @@ class ClusterDendrogramDisplay(Display):
         try:
             model, _ = find_step(estimator, KnowledgeAgglomeration)
             clusters = pd.DataFrame(index=list(model.clusters_))
-            leaves = pd.Series(clusters.index[model.labels_], model.distances_.index)
+            labels = model.schema_.by_feature(model.labels_)
+            leaves = pd.Series(clusters.index[labels], model.distances_.index)
         except TypeError:
             model, _ = find_step(estimator, BaseIntegration)
             clusters = model.cluster_results_[["score", "model", "selected"]].copy()

@@ -10,6 +10,7 @@ from scipy import special
 
 from .._core.checks import check_number, check_option
 from .._core.missing import to_numbers
+from .._core.row_order import check_row_order
 from .._core.steps import find_step
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
@@ -82,6 +83,7 @@ class FoldChangeDisplay(Display):
         display : FoldChangeDisplay
         """
         check_number("confidence", confidence, 0, 1, strict=True)
+        check_row_order(X, y=y)
         model, X = find_step(estimator, BaseIntegration, X)
         signature = pd.Index(model.signature_, tupleize_cols=False)
         table = model.schema_.read(X, signature, model.min_coverage)

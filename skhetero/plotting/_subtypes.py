@@ -111,7 +111,7 @@ class SubtypeHeatmapDisplay(Display):
         top = top[
             np.argsort(subtyper.cluster_centers_[:, top].argmax(axis=0), kind="stable")
         ]
-        names = subtyper.schema_.features[top]
+        names = subtyper.schema_.columns[top]
         shown = subtyper.schema_.match(X).reindex(columns=names)
         table = pd.DataFrame(to_numbers(shown), shown.index, names, dtype=float)
         return cls(table, subtyper.predict(X)).plot(ax)

@@ -13,6 +13,7 @@ from .._core.cohorts import cohort_columns
 from .._core.frames import is_frame, to_pandas
 from .._core.missing import as_number, distinct_values, holds_numbers, to_numbers
 from .._core.names import numbered
+from .._core.row_order import check_row_order
 from .._core.steps import find_step, unwrap
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
@@ -80,7 +81,7 @@ def _rank_by_pairs(block: pd.DataFrame, codes: Array) -> list[pd.Index]:
     values, rankings = to_numbers(block), []
     for pair in combinations(range(codes.max() + 1), 2):
         rows = np.isin(codes, pair)
-        scores = RankSumSelector().fit(values[rows], codes[rows]).scores_
+        scores = RankSumSelector(cohort=None).fit(values[rows], codes[rows]).scores_
         order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
         rankings.append(block.columns[order])
     return rankings
@@ -96,6 +97,7 @@ def top_features(
     estimator: Any, X: TableLike, y: Any, count: int, only: Hashable
 ) -> pd.DataFrame:
     """The values of each view's top features, under columns of (view, feature)."""
+    check_row_order(X, y=y)
     model, table = _find_model(estimator, X)
     _, codes = read_classes(y, len(table))
     views: Mapping[Hashable, Any]
@@ -103,7 +105,7 @@ def top_features(
         views, pairs = model.views_, getattr(model, "selectors_", None)
     else:
         features = table.columns.drop(cohort_columns(table, "auto"))
-        kept = _selected(model, features)
+        kept = _selected(model, table.columns)
         views = {
             name: kept[kept.isin(features[own])]
             for name, own in find_views(features, features, "auto").items()

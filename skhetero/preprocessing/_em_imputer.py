@@ -93,11 +93,12 @@ class RegularizedEMImputer(TableTransformer):
         values = values.astype(np.float64, copy=False)
         lowest = np.fmin.reduce(values)
         self._varies, empty = np.fmax.reduce(values) > lowest, np.isnan(lowest)
-        self.mean_, self.empty_features_ = lowest, self._features[empty]
+        self._means, self.empty_features_ = lowest, self._features[empty]
         self.ridge_, self.n_iter_ = np.nan, 1
         if self._varies.any():
-            self.mean_[self._varies] = self._fit_varying(values[:, self._varies])
-        self.mean_[empty] = 0 if empty.all() else np.median(self.mean_[~empty])
+            self._means[self._varies] = self._fit_varying(values[:, self._varies])
+        self._means[empty] = 0 if empty.all() else np.median(self._means[~empty])
+        self.mean_ = self.schema_.by_column(self._means)
         self._names_out = self._features
         return self
 
@@ -135,10 +136,10 @@ class RegularizedEMImputer(TableTransformer):
 
         Returns
         -------
-        X_filled : DataFrame or ndarray of shape (n_samples, n_features_in_)
+        X_filled : DataFrame or ndarray of shape (n_samples, n_features)
         """
         values = to_numbers(self._read(X).features)
-        filled = np.tile(self.mean_, (len(values), 1))
+        filled = np.tile(self._means, (len(values), 1))
         if self._varies.any():
             standard = (values[:, self._varies] - self._centre) / self._scale
             standard = conditional_means(self._model, standard)

@@ -189,9 +189,12 @@ class GeneAggregator(TableTransformer):
         if (
             whole.columns.equals(self._features)
             and (values := _plain_floats(whole)) is not None
+            and 1 - np.isnan(values[0, self._positions]).mean() >= self.min_coverage
         ):
             return values, self._positions
-        return to_numbers(align(whole, self._probes, self.min_coverage)), self._members
+        probes = align(whole, self._probes, self.min_coverage)
+        self._check_new(probes)
+        return to_numbers(probes), self._members
 
     def transform(self, X: TableOf[TableT]) -> TableT:
         """Compute each gene's value; it is NaN where none of its probes was measured.

@@ -123,7 +123,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         self.n_jobs = n_jobs
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Fix the gene list.
 
         Parameters
@@ -131,6 +131,8 @@ class HousekeepingRankNormalizer(TableTransformer):
         X : DataFrame or array-like of shape (n_samples, n_genes)
             Expression on any scale that keeps the order of genes in a sample.
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -138,7 +140,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         """
         n_variable = self.n_variable_genes
         check_number("n_variable_genes", n_variable, 1, integer=True, also=[None])
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         genes, groups = shared_columns(~np.isnan(values), cohorts)
         profile = partial(_gene_profile, values, genes, n_jobs=self.n_jobs)
@@ -159,6 +161,10 @@ class HousekeepingRankNormalizer(TableTransformer):
 
         self._adopt(np.union1d(variable, housekeeping), housekeeping, cohorts.labels)
         return self
+
+    def _minds_lost_cohorts(self) -> bool:
+        # They only guide the choice of genes.
+        return False
 
     def _adopt(self, kept: Array, housekeeping: Array, cohorts: Array) -> None:
         """Take on a gene list, fitted or loaded, as positions among the features."""
@@ -242,7 +248,7 @@ class HousekeepingRankNormalizer(TableTransformer):
             NaN for genes that are absent or missing.
         """
         check_is_fitted(self)
-        table = self._read(X, self._names_out)
+        table = self.schema_.read(X, self._names_out, self.min_coverage)
         result = self._normalize(to_numbers(table.features))
         failed = np.isnan(result[:, self._anchors]).all(axis=1)
         if failed.any():

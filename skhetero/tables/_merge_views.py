@@ -1,6 +1,8 @@
 """Joining assays of the same patients side by side."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from itertools import permutations
 from typing import Any, Literal
 
 import pandas as pd
@@ -9,6 +11,38 @@ from .._core.checks import check_option, examples
 from .._core.typing import TableLike
 from .._core.views import VIEW_SEPARATOR
 from ._named_tables import read_tables
+
+# Before a separator, or a last letter after digits. P10 is no longer form of P1.
+_STEM_END = re.compile(r"[-_. :|]|(?<=\d\d)[A-Za-z]$")
+
+
+def _stems(id_: Any) -> Iterator[Any]:
+    """The shorter ids that this one may extend, as TCGA-A1-0001-01A does TCGA-A1-0001."""
+    if isinstance(id_, tuple):
+        yield from ((*id_[:-1], stem) for stem in _stems(id_[-1]))
+    elif isinstance(id_, str):
+        yield from (id_[: end.start()] for end in _STEM_END.finditer(id_))
+
+
+def _check_barcodes(frames: Mapping[Any, pd.DataFrame]) -> None:
+    """Raise if one view has a longer form of an id that it lacks, and another has."""
+    ids = {name: set(frame.index) for name, frame in frames.items()}
+    for long, short in permutations(frames, 2):
+        unmatched = ids[short] - ids[long]
+        found = [
+            (id_, stem)
+            for id_ in (frames[long].index if unmatched else ())
+            if id_ not in ids[short]
+            for stem in _stems(id_)
+            if stem in unmatched
+        ]
+        if found:
+            raise ValueError(
+                f"{len(found)} id(s) of the view {long!r} are longer forms of ids in "
+                f"{short!r}, and would become patients of their own: {examples(found, 3)}. "
+                "Cut the ids to the patient's, as with index.str[:12] for TCGA, after "
+                "keeping one sample of each. If they are other patients, rename them."
+            )
 
 
 def merge_views(
@@ -42,6 +76,7 @@ def merge_views(
     """
     check_option("how", how, ["outer", "inner"])
     frames = read_tables(views, "view")
+    _check_barcodes(frames)
     for name, frame in frames.items():
         if VIEW_SEPARATOR in f"{name}_":
             raise ValueError(

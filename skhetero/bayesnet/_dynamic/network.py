@@ -173,15 +173,21 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         prior = self.equivalent_sample_size
         check_number("equivalent_sample_size", prior, 0, strict=True)
 
-    def _read_training(self, X: TableLike, min_samples: int = 2) -> Table:
+    def _declared_levels(self) -> tuple[Any, ...]:
+        return self.series, self.time
+
+    def _read_training(
+        self, X: TableLike, cohorts: Any = None, min_samples: int = 2
+    ) -> Table:
         """Set the series and time columns aside too."""
-        whole = super()._read_training(X, min_samples).whole
+        table = super()._read_training(X, cohorts, min_samples)
+        whole = table.whole
         self._series = find_key(whole, self.series, "series")
         self._time = find_key(whole, self.time, "time")
         keys = [key for key in (self._series, self._time) if key in whole.columns]
-        features = whole.drop(columns=[*self.schema_.cohort_columns, *keys])
+        features = table.features.drop(columns=keys, errors="ignore")
         self._set_schema(replace(self.schema_, features=features.columns))
-        return Table(features, whole)
+        return replace(table, features=features)
 
     def _learn_variables(self, frame: pd.DataFrame) -> Array:
         """Choose the model, set its variables, and return them as numbers."""
@@ -269,7 +275,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         return transitions
 
     @learns
-    def fit(self, X: TableLike, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> Self:
         """Learn each variable's regulators, and how they act.
 
         Parameters
@@ -277,13 +283,15 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         X : DataFrame or array-like of shape (n_samples, n_features)
             A row for each series and time point.
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : DynamicBayesianNetwork
         """
         self._check_parameters()
-        table = self._read_training(X)
+        table = self._read_training(X, cohorts)
         cohorts, lags = self._cohorts(table), int(self.lags)
         self.cohorts_, self._lags = cohorts.labels, lags
         timeline = Timeline.read(table.whole, cohorts, self._series, self._time)
@@ -336,11 +344,11 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         self._model = model
         return self
 
-    def _encode(self, X: TableLike) -> tuple[Array, Array, Timeline]:
+    def _encode(self, X: TableLike, cohorts: Any) -> tuple[Array, Array, Timeline]:
         """Values and cohorts in the timeline's order. An unseen cohort is -1."""
         check_is_fitted(self)
         variables = self._variables
-        table = self._read(X, variables.names)
+        table = self._read(X, variables.names, cohorts)
         cohorts, series = self._cohorts(table), self._series
         if self.series == "auto" and series not in (
             *table.whole.index.names,
@@ -351,7 +359,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         values = variables.to_values(variables.read(table.features)[timeline.order])
         return values, cohorts.positions_in(self.cohorts_)[timeline.order], timeline
 
-    def score_samples(self, X: TableLike) -> Array:
+    def score_samples(self, X: TableLike, *, cohorts: Any = None) -> Array:
         """Compute the log likelihood of each row, given earlier rows of its series.
 
         A row with too little past is scored by each variable's overall distribution, so
@@ -360,13 +368,15 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         log_likelihood : ndarray of shape (n_samples,)
             In the order of the rows of `X`.
         """
-        values, cohorts, timeline = self._encode(X)
+        values, cohorts, timeline = self._encode(X, cohorts)
         transitions = make_transitions(
             values, cohorts, timeline, self._lags, self.time_step_
         )
@@ -375,21 +385,25 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
         scores -= np.log(np.where(scales > 0, scales, 1)) @ ~np.isnan(values)
         return scores[np.argsort(timeline.order)]
 
-    def score(self, X: TableLike, y: Any = None) -> float:
+    def score(self, X: TableLike, y: Any = None, *, cohorts: Any = None) -> float:
         """Compute the mean of `score_samples`. Cross-validate it by whole series.
 
         Parameters
         ----------
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : ignored
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         score : float
         """
-        return float(np.mean(self.score_samples(X)))
+        return float(np.mean(self.score_samples(X, cohorts=cohorts)))
 
-    def forecast(self, X: TableLike, n_steps: int = 1) -> pd.DataFrame:
+    def forecast(
+        self, X: TableLike, n_steps: int = 1, *, cohorts: Any = None
+    ) -> pd.DataFrame:
         """Continue each series from its end, in steps of `time_step_`.
 
         Parameters
@@ -398,6 +412,8 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
             A gap takes its series' latest value. A series shorter than `lags` is taken
             to have rested at its first row.
         n_steps : int, default=1
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -407,7 +423,7 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
             (discrete). A bin stands as its median.
         """
         check_number("n_steps", n_steps, 1, integer=True)
-        values, cohorts, timeline = self._encode(X)
+        values, cohorts, timeline = self._encode(X, cohorts)
         variables, lasts = self._variables, timeline.lasts
         n_cells = n_steps * len(lasts) * len(values)
         check_memory(32 * n_cells, f"n_steps={n_steps:,}", "Lower it.")

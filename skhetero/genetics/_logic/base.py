@@ -27,12 +27,14 @@ class LogicEstimator(TableEstimator):
     random_state: Seed
     classes_: Array
 
-    def _prepare(self, X: TableLike, y: Any) -> tuple[Study, LogicSettings]:
+    def _prepare(
+        self, X: TableLike, y: Any, cohorts: Any
+    ) -> tuple[Study, LogicSettings]:
         check_number("n_trees", self.n_trees, 1, _MAX_TREES, integer=True)
         check_number("max_leaves", self.max_leaves, 1, _MAX_LEAVES, integer=True)
         check_number("penalty", self.penalty, 0, also=["auto"])
         check_number("n_iter", self.n_iter, 1, integer=True, also=["auto"])
-        table = self._read_training(X, min_samples=2)
+        table = self._read_training(X, cohorts, min_samples=2)
         features, cohorts = table.features, self._cohorts(table)
         study = Study.read(features, y, cohorts, self.random_state)
         if len(cohorts.labels) > max(len(features) / _MIN_COHORT_SIZE, 1):

@@ -8,10 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._core.checks import check_number
+from ..._core.classifiers import TableClassifierMixin
 from ..._core.estimator import learns
 from ..._core.parallel import map_chunks, slices
 from ..._core.typing import Array, Seed, TableLike
@@ -68,7 +68,9 @@ def _describe_model(
             }
 
 
-class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSearch):
+class LogicRegressionClassifier(
+    TableClassifierMixin, LogicEstimator, InteractionSearch
+):
     """A logistic model whose predictors are Boolean trees of genotypes.
 
     A leaf is a SNP's dominant or recessive dummy, or the negation of one. The search
@@ -117,7 +119,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
     interactions_ : DataFrame
         With "mcmc" only: each `class` and `rule`, its `features`, and its `frequency`,
         the share of the sampled models that have it. The highest come first.
-    inclusion_ : DataFrame of shape (n_features_in_, 1 or n_classes)
+    inclusion_ : DataFrame of shape (n_features, 1 or n_classes)
         With "mcmc" only: the share of the sampled models that use each SNP.
     penalty_ : float
     n_iter_ : int
@@ -164,7 +166,7 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         self.verbose = verbose
 
     @learns
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, *, cohorts: Any = None) -> Self:
         """Search for the trees, and fit their coefficients.
 
         Parameters
@@ -174,13 +176,15 @@ class LogicRegressionClassifier(ClassifierMixin, LogicEstimator, InteractionSear
         y : array-like of shape (n_samples,)
             Class labels. Of two, the rules describe the one that means "case" (1, True,
             "yes" and the like), or else the later one.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : LogicRegressionClassifier
         """
         check_number("n_init", self.n_init, 1, integer=True)
-        study, settings = self._prepare(X, y)
+        study, settings = self._prepare(X, y, cohorts)
         once = np.ones(len(study.labels), np.int64)
         models, visits, scores = {}, {}, []
         rules: list[dict[str, Any]] = []

@@ -66,7 +66,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
     interactions_ : DataFrame
         Every rule found, the most important first: `class`, `rule`, `features`,
         `importance`, and `frequency`, the share of the bootstraps that found it.
-    inclusion_ : DataFrame of shape (n_features_in_, 1 or n_classes)
+    inclusion_ : DataFrame of shape (n_features, 1 or n_classes)
         For each SNP in any model, the share of the bootstraps that use it or a proxy:
         a SNP whose squared correlation with it is at least 0.8.
     penalty_ : float
@@ -121,7 +121,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         self.verbose = verbose
 
     @learns
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, *, cohorts: Any = None) -> Self:
         """Fit the bootstraps, and rank their rules.
 
         Parameters
@@ -131,6 +131,8 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         y : array-like of shape (n_samples,)
             Class labels. Of two, the rules describe the one that means "case" (1, True,
             "yes" and the like), or else the later one.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -140,7 +142,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         check_number("n_bootstraps", self.n_bootstraps, 1, integer=True)
         check_number("min_importance", self.min_importance, 0, 1)
         check_number("min_frequency", self.min_frequency, 0, 1)
-        study, settings = self._prepare(X, y)
+        study, settings = self._prepare(X, y, cohorts)
         bags = list(
             map_chunks(
                 partial(fit_bag, study, settings),

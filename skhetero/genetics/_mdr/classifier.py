@@ -6,15 +6,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from ..._core.checks import check_number, examples, warn
+from ..._core.classifiers import TableClassifierMixin
 from ..._core.cohorts import Cohorts
 from ..._core.estimator import TableTransformer, learns
-from ..._core.folds import Folds, make_folds
+from ..._core.folds import Folds
 from ..._core.levels import sort_levels
 from ..._core.parallel import draw_seed
+from ..._core.schema import Table
 from ..._core.targets import read_classes
 from ..._core.typing import Array, Seed, TableLike, TableOf, TableT
 from .._genotypes import GenotypeEncoder
@@ -24,7 +25,7 @@ from .scan import Genotypes
 from .search import BestCombinations, MDRSearch, is_partition, look_up
 
 
-class MDRClassifier(ClassifierMixin, TableTransformer):
+class MDRClassifier(TableClassifierMixin, TableTransformer):
     """Search all combinations of a few SNPs for the one that best tells cases apart.
 
     The genotypes of a combination divide the samples into cells. A cell is high-risk
@@ -138,7 +139,9 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self.verbose = verbose
 
     @learns
-    def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> Self:
         """Search the combinations.
 
         Parameters
@@ -150,16 +153,18 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
             Two classes.
         groups : array-like of shape (n_samples,), default=None
             Such as families. The folds keep them whole.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : MDRClassifier
         """
         rule, orders = self._rule(), self._orders()
-        table = self._read_training(X, min_samples=2)
-        orders = sorted({min(order, self.n_features_in_) for order in orders})
+        table = self._read_training(X, cohorts, min_samples=2)
+        orders = sorted({min(order, len(self._features)) for order in orders})
         strata = self._read_strata(y, self._cohorts(table))
-        folds = self._folds(table.whole, strata, groups)
+        folds = self._folds(table, strata, groups)
         self._check_length(orders, folds, len(strata))
         encoder, codes = GenotypeEncoder.learn(table.features)
         snps = Genotypes.sort(codes, encoder.n_levels)
@@ -171,6 +176,9 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         self._keep_model(search, encoder, rankings[chosen].combinations[0])
         self._names_out = pd.Index(["high_risk"])
         return self
+
+    def _minds_lost_cohorts(self) -> bool:
+        return bool(self.n_permutations)
 
     def _rule(self) -> Rule:
         check_number("cell_alpha", self.cell_alpha, 0, 1, strict=True)
@@ -210,30 +218,32 @@ class MDRClassifier(ClassifierMixin, TableTransformer):
         check_contrast(cohorts, codes)
         return 2 * cohorts.codes + (codes == labels.index(self.case_class_))
 
-    def _folds(self, table: pd.DataFrame, strata: Array, groups: Any) -> Folds:
-        if groups is not None and self.n_permutations:
+    def _folds(self, table: Table, strata: Array, groups: Any) -> Folds:
+        related = self._patients(table) if groups is None else groups
+        if related is not None and self.n_permutations:
             warn(
-                "The permutations ignore groups, so the p-values are too small if a "
-                "group's samples are related. Keep one of each, or make them cohorts."
+                "The permutations ignore groups and patients, so the p-values are too "
+                "small if their samples are related."
+                " Keep one of each, or make them cohorts."
             )
         if self.cv is None:
             return []
         is_case = strata % 2
         dealt = is_case * strata.max() + strata
         codes = dealt if isinstance(self.cv, int | np.integer) else is_case
-        folds = make_folds(self.cv, table, codes, groups)
+        folds = self._inner_folds(self.cv, table, codes, groups)
         if not folds:
             raise ValueError("cv gave no splits. A generator serves for one fit only.")
         return folds
 
     def _check_length(self, orders: list[int], folds: Folds, n_samples: int) -> None:
-        count = sum(comb(self.n_features_in_, order) for order in orders)
+        count = sum(comb(len(self._features), order) for order in orders)
         scans = 1 + int(self.n_permutations)
         scans += 0 if is_partition(folds, n_samples) else len(folds)
         if self.max_combinations is not None and count * scans > self.max_combinations:
             repeats = f", each scanned {scans:,} times" if scans > 1 else ""
             raise ValueError(
-                f"{self.n_features_in_:,} features make {count:,} combinations of order "
+                f"{len(self._features):,} features make {count:,} combinations of order "
                 f"{examples(orders)}{repeats}, and max_combinations is "
                 f"{self.max_combinations:,.0f}. Keep fewer SNPs (candidate genes, or one "
                 "of each block in linkage), lower order or n_permutations, or raise "

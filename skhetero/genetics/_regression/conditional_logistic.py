@@ -1,7 +1,7 @@
 """Logistic regression for matched sets."""
 
 from collections.abc import Hashable
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._core.checks import check_memory, check_number, examples, warn
 from ..._core.estimator import TableTransformer, learns
 from ..._core.names import as_list, locate
+from ..._core.row_order import check_row_order
 from ..._core.schema import Table
 from ..._core.typing import Array, TableLike, TableOf, TableT
 from ..._stats.linear import independent_columns
@@ -89,9 +90,6 @@ class ConditionalLogisticRegression(TableTransformer):
     Name: exposed, dtype: float64
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
-    __metadata_request__score: ClassVar = {"groups": True}
-
     def __init__(
         self,
         *,
@@ -116,7 +114,9 @@ class ConditionalLogisticRegression(TableTransformer):
         self.min_coverage = min_coverage
 
     @learns
-    def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> Self:
         """Maximise the conditional likelihood.
 
         Parameters
@@ -125,6 +125,8 @@ class ConditionalLogisticRegression(TableTransformer):
         y : array-like of shape (n_samples,)
         groups : array-like of shape (n_samples,), default=None
             Each sample's set.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -132,7 +134,7 @@ class ConditionalLogisticRegression(TableTransformer):
         """
         check_number("alpha", self.alpha, 0)
         check_number("confidence", self.confidence, 0, 1, strict=True)
-        table = self._read_training(X, min_samples=2)
+        table = self._read_training(X, cohorts, min_samples=2)
         self.pos_label_, cases = read_cases(y, len(table.whole), self.pos_label)
         set_name = find_set_name(table.whole, self.sets)
         frame = table.features.drop(columns=[set_name], errors="ignore")
@@ -153,6 +155,9 @@ class ConditionalLogisticRegression(TableTransformer):
         self.cohorts_ = self._cohorts(table).labels
         self._names_out = pd.Index(["log_odds"])
         return self
+
+    def _declared_levels(self) -> tuple[Any, ...]:
+        return (self.sets,)
 
     def _genotypes(self, frame: pd.DataFrame) -> list[Hashable]:
         if isinstance(self.genotypes, str) and self.genotypes == "auto":
@@ -258,7 +263,9 @@ class ConditionalLogisticRegression(TableTransformer):
         """
         return self._output(self.decision_function(X)[:, None], X)
 
-    def score(self, X: TableLike, y: Any, groups: Any = None) -> float:
+    def score(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> float:
         """Give the mean conditional log likelihood of the sets that take part.
 
         Parameters
@@ -266,6 +273,8 @@ class ConditionalLogisticRegression(TableTransformer):
         X : DataFrame or array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
         groups : array-like of shape (n_samples,), default=None
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
@@ -274,7 +283,8 @@ class ConditionalLogisticRegression(TableTransformer):
         from .conditional_likelihood import MatchedSets
 
         check_is_fitted(self)
-        table = self._read(X, self._inputs)
+        check_row_order(X, y=y, groups=groups)
+        table = self._read(X, self._inputs, cohorts)
         _, cases = read_cases(y, len(table.whole), self.pos_label_)
         matched = self._match(self._design(table.features), cases, table, groups)
         logits = matched.design @ self.coef_[:, None]

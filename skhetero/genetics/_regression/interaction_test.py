@@ -9,10 +9,17 @@ import pandas as pd
 from scipy import special
 
 from ..._core.checks import check_number, check_option, warn
-from ..._core.cohorts import cohort_columns, find_cohorts
+from ..._core.cohorts import (
+    cohort_columns,
+    find_cohorts,
+    given_cohorts,
+    warn_if_nameless,
+    warn_of_patients,
+)
 from ..._core.frames import to_pandas
 from ..._core.names import as_list, locate
 from ..._core.parallel import map_chunks
+from ..._core.row_order import check_row_order
 from ..._core.typing import Array, TableLike
 from ..._stats.groups import distinct_rows
 from ..._stats.moments import Moments
@@ -89,6 +96,7 @@ def interaction_test(
     coding: GenotypeModel = "additive",
     covariates: Any = None,
     cohort: Hashable = "auto",
+    cohorts: Any = None,
     pos_label: Any = None,
     confidence: float = 0.95,
     verbose: bool = False,
@@ -114,6 +122,8 @@ def interaction_test(
         Numbers stay numbers, letter pairs follow `coding`, and other text is a factor.
     cohort : str, int or None, default="auto"
         The index level or column of the cohorts. None pools them.
+    cohorts : array-like of shape (n_samples,), default=None
+        Each sample's cohort, in place of any that `X` holds.
     pos_label : label, default=None
         The cases. By default the higher of two labels, such as 1, "yes" or "case".
     confidence : float, default=0.95
@@ -137,7 +147,7 @@ def interaction_test(
     >>> rng = np.random.default_rng(0)
     >>> X = rng.binomial(2, 0.4, size=(1000, 3))
     >>> y = X[:, 0] * X[:, 2] - 1 > rng.logistic(size=1000)
-    >>> tests = interaction_test(X, y, [(0, 1), (0, 2), (1, 2)])
+    >>> tests = interaction_test(X, y, [(0, 1), (0, 2), (1, 2)], cohort=None)
     >>> tests.query("qvalue < 0.01")[["feature_a", "feature_b", "df", "status"]]
        feature_a  feature_b  df status
     0          0          2   1     ok
@@ -146,7 +156,13 @@ def interaction_test(
     check_number("confidence", confidence, 0, 1, strict=True)
     frame = to_pandas(X)
     columns, aside = frame.columns, cohort_columns(frame, cohort)
-    cohorts = find_cohorts(frame, cohort, aside)
+    check_row_order(X, y=y)
+    warn_if_nameless("interaction_test", X, cohort, cohorts)
+    if cohorts is None or cohort is None:
+        cohorts = find_cohorts(frame, cohort, aside)
+    else:
+        cohorts = given_cohorts(cohorts, X, len(frame))
+    warn_of_patients(frame, cohorts)
     _, cases = read_cases(y, len(frame), pos_label)
     pairs = _read_pairs(pairs, columns, aside)
     members = list(dict.fromkeys(name for pair in pairs for name in pair))

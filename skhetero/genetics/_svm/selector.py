@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from math import comb
 from numbers import Integral
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..._core.checks import check_number, warn
 from ..._core.estimator import TableSelector, learns
-from ..._core.folds import make_folds
 from ..._core.typing import Array, Seed, TableLike
 from .._searching import InteractionSearch, Study, precedence
 from .._strata import error_of_guess
@@ -88,7 +87,6 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
     True
     """
 
-    __metadata_request__fit: ClassVar = {"groups": True}
     max_features = None
 
     def __init__(
@@ -157,7 +155,9 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
             add_recursively(fitness, snps, order, progress)
 
     @learns
-    def fit(self, X: TableLike, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any, groups: Any = None, *, cohorts: Any = None
+    ) -> Self:
         """Search for the fittest subset.
 
         Parameters
@@ -168,17 +168,19 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
             Class labels.
         groups : array-like of shape (n_samples,), default=None
             For the splitter. It is requested when metadata routing is on.
+        cohorts : array-like of shape (n_samples,), default=None
+            Each sample's cohort, in place of any that `X` holds.
 
         Returns
         -------
         self : SVMInteractionSelector
         """
         self._check_parameters()
-        table = self._read_training(X, min_samples=2)
+        table = self._read_training(X, cohorts, min_samples=2)
         cohorts = self._cohorts(table)
         study = Study.read(table.features, y, cohorts, self.random_state)
         codes = study.strata if isinstance(self.cv, Integral) else study.labels
-        folds = make_folds(self.cv, table.whole, codes, groups)
+        folds = self._inner_folds(self.cv, table, codes, groups)
         held_out = {label for _, test in folds for label in study.labels[test]}
         if len(held_out) < len(study.classes):
             raise ValueError(

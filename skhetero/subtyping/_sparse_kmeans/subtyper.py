@@ -168,10 +168,12 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         moments = Moments.of(values)
         gains = between_squares(values - moments.mean, labels, k) * (k > 1)
         seen = moments.count > 0
-        self.feature_weights_ = np.zeros(len(gains))
-        self.feature_weights_[seen] = best_weights(gains[seen], self.l1_bound_)
-        self.objective_ = float(self.feature_weights_ @ gains)
-        self.cluster_centers_ = centres_of(values, labels, k)
+        self._weights = np.zeros(len(gains))
+        self._weights[seen] = best_weights(gains[seen], self.l1_bound_)
+        self.objective_ = float(self._weights @ gains)
+        self._centres = centres_of(values, labels, k)
+        self.feature_weights_ = self.schema_.by_column(self._weights, 0)
+        self.cluster_centers_ = self.schema_.by_column(self._centres)
         self.labels_ = np.full(len(measured), -1)
         self.labels_[measured] = labels
         self.n_iter_ = fit.n_iter
@@ -234,11 +236,11 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
     def _values(self, X: TableLike) -> tuple[Array, pd.Index]:
         """All features as numbers. Only those with weight count towards coverage."""
         whole = self._as_fitted(X)
-        weighted = self.feature_weights_ > 0
+        weighted = self._weights > 0
         values = np.full((len(whole), len(weighted)), np.nan)
-        values[:, weighted] = to_numbers(
-            align(whole, self._features[weighted], self.min_coverage)
-        )
+        features = align(whole, self._features[weighted], self.min_coverage)
+        self._check_new(features)
+        values[:, weighted] = to_numbers(features)
         lacking = np.flatnonzero(np.isnan(values[:, weighted]).all(axis=1))
         if len(lacking):
             values[lacking] = to_numbers(
@@ -248,9 +250,7 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
 
     def _squared_distances(self, X: TableLike) -> Array:
         values, ids = self._values(X)
-        distances = squared_distances(
-            values, self.cluster_centers_, self.feature_weights_
-        )
+        distances = squared_distances(values, self._centres, self._weights)
         self._unmeasured(distances, ids)
         return distances
 
@@ -298,7 +298,7 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
             The log objective less its mean over column-permuted copies. It is near
             0 if the weighted features are unrelated.
         """
-        values, weights = self._values(X)[0], self.feature_weights_
+        values, weights = self._values(X)[0], self._weights
         values = values[:, weights > 0] * np.sqrt(weights[weights > 0])
         if self.n_clusters_ == 1 or len(values) <= self.n_clusters_:
             return 0.0

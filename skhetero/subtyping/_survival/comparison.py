@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from ..._core.checks import check_number, examples, warn
-from ..._core.cohorts import cohort_columns, find_cohorts
+from ..._core.cohorts import cohort_columns, find_cohorts, warn_of_patients
 from ..._core.frames import to_pandas
 from ..._core.names import as_list
 from ..._core.survival import read_survival
@@ -247,7 +247,10 @@ def compare_survival(
         )
     codes = np.column_stack([factor.codes for factor in factors])
     outcome = read_survival(times, events)
-    strata = find_cohorts(table, cohort, cohort_columns(table, cohort)).codes
+    aside = cohort_columns(table, cohort)
+    cohorts = find_cohorts(table, cohort, aside, declared=roles)
+    warn_of_patients(table, cohorts)
+    strata = cohorts.codes
     known = ~np.isnan(outcome[0] + codes.sum(axis=1))
     if np.isnan(outcome[0]).all():
         raise ValueError(
