@@ -246,8 +246,8 @@ def _leaves(value, path):
     if isinstance(value, BaseEstimator):
         fitted = (a for a in dir(value) if a.endswith("_") and not a.startswith("_"))
         value = {a: getattr(value, a) for a in fitted if hasattr(value, a)}
-        # It records how the table was stored, and is no result.
-        value.pop("layout_", None)
+        # These record how the table was stored, and are no results.
+        value = {a: own for a, own in value.items() if a not in ("layout_", "schema_")}
     elif isinstance(value, nx.Graph):
         value = [list(value.nodes(data=True)), list(value.edges(data=True))]
     elif isinstance(value, pd.DataFrame):

@@ -78,7 +78,7 @@ class VariabilitySelector(TableSelector):
     >>> y = np.arange(120) % 2
     >>> X[y == 1, 3] *= 4
     >>> X[y == 1, 7] += 4
-    >>> VariabilitySelector().fit(X, y).get_support(indices=True)
+    >>> VariabilitySelector(cohort=None).fit(X, y).get_support(indices=True)
     array([3])
     """
 

@@ -12,6 +12,7 @@ from scipy import special, stats
 
 from skhetero import BUFAMAssociator, merge_cohorts
 from skhetero.datasets import make_cohorts
+from tests.marks import one_cohort
 from tests.null_designs import COLUMNS, null_table
 from tests.paths import STORED
 
@@ -81,6 +82,7 @@ def test_spearman_is_exact_on_shared_samples(gaps, decimals):
     )
 )
 @pytest.mark.filterwarnings("ignore:No pair could be tested")
+@one_cohort
 def test_any_small_pair_matches_scipy_or_is_untestable(values):
     types = dict.fromkeys([0, 1], "numeric")
     found = (
@@ -196,6 +198,7 @@ def test_keeping_only_significant_pairs_keeps_exact_qvalues():
     assert 0 < len(kept.associations_) < kept.n_tests_ == len(everything)
 
 
+@one_cohort
 def test_a_table_too_big_for_memory_is_refused_at_once():
     with pytest.raises(ValueError, match=r"needs about .* GB.*keep='significant'"):
         BUFAMAssociator(keep="all").fit(np.zeros((3, 300_000)))
@@ -316,6 +319,7 @@ def test_pooling_reverses_esr1_with_aurka(public_data):
 
 
 @pytest.mark.parametrize("keep", ["all", "significant"])
+@one_cohort
 def test_min_effect_drops_pairs_and_keeps_their_part_in_the_qvalues(keep):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 60)) + 0.5 * rng.normal(size=(300, 1))
@@ -328,3 +332,35 @@ def test_min_effect_drops_pairs_and_keeps_their_part_in_the_qvalues(keep):
     assert strong.n_tests_ == whole.n_tests_
     pd.testing.assert_frame_equal(strong.associations_, expected, rtol=0.003, atol=0)
     assert (strong.associations_["qvalue"] >= expected["qvalue"] * (1 - 1e-12)).all()
+
+
+@pytest.mark.parametrize(
+    ("n_values", "kind"), [(3, "nominal"), (15, "nominal"), (16, "numeric")]
+)
+def test_a_target_of_many_whole_numbers_is_numeric(n_values, kind):
+    X = pd.DataFrame({"x": np.random.default_rng(0).normal(size=200)})
+    fitted = BUFAMAssociator().fit(X, 30 + np.arange(200) % n_values)
+    assert fitted.feature_types_["target"] == kind
+
+
+def test_a_survival_target_is_recognised_in_every_form():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=100)})
+    y = pd.DataFrame(
+        {"time": rng.exponential(np.exp(X["x"])), "event": rng.integers(2, size=100)}
+    )
+    expected = BUFAMAssociator(survival={"os": ("time", "event")}).fit(X.join(y))
+    records = y.astype({"event": bool})[["event", "time"]].to_records(index=False)
+    words = y.assign(event=y["event"].map({0: "Alive", 1: "Dead"})).iloc[:, ::-1]
+    for target in (
+        y,
+        y.to_numpy(),
+        y.to_numpy().tolist(),
+        y.iloc[:, ::-1],
+        records,
+        words,
+    ):
+        found = BUFAMAssociator().fit(X, target).associations_
+        assert found["z"].tolist() == pytest.approx(
+            expected.associations_["z"].tolist()
+        )

@@ -117,7 +117,7 @@ def chain():
     )
 
 
-def test_scores_are_aligned_means_by_own_cohort_or_the_pool(chain):
+def test_scores_are_aligned_means_by_own_cohort_seen_or_not(chain):
     finder = RDNModuleFinder().fit(chain)
     assert finder.pivots_ == ["link"]
 
@@ -127,9 +127,10 @@ def test_scores_are_aligned_means_by_own_cohort_or_the_pool(chain):
     expected = np.concatenate([standardise(chain.loc[c]) for c in "ab"])
     assert_allclose(finder.transform(chain)["module_0"], expected)
     assert_allclose(
-        finder.transform(chain.rename(index=str.upper))["module_0"], standardise(chain)
+        finder.transform(chain.rename(index=str.upper))["module_0"], expected
     )
-    assert finder.transform(chain * np.nan).isna().all(axis=None)
+    with pytest.warns(UserWarning, match="coverage 0.0%"):
+        assert finder.transform(chain[:3] * np.nan).isna().all(axis=None)
 
 
 def test_indirect_associations(chain):

@@ -17,6 +17,7 @@ from skhetero import DynamicBayesianNetwork
 from skhetero.bayesnet._dynamic.boolean_rules import fit_rule, rule_text
 from skhetero.plotting import BayesianNetworkDisplay
 from tests.benchmarks import dynamic_networks
+from tests.marks import one_cohort
 
 NAMES = list("ABCD")
 RATES = np.array(
@@ -147,7 +148,8 @@ def test_a_regulator_never_seen_in_a_series_is_summed_out():
         [training["B"].mean(), mean + network.intercept_["B"].item()],
         [training["B"].std(ddof=0), variance**0.5],
     )
-    assert_allclose(network.score_samples(X), expected)
+    with pytest.warns(UserWarning, match="coverage 25.0%"):
+        assert_allclose(network.score_samples(X), expected)
 
 
 def test_cross_validation_by_series_finds_a_delay():
@@ -176,6 +178,7 @@ def test_bootstraps_rank_every_pair_with_the_true_ones_first():
 
 
 @models
+@one_cohort
 def test_noise_has_few_edges(model):
     X = np.random.default_rng(0).normal(size=(200, 30))
     assert len(regulations(fit(X, model=model))) < 0.01 * 30 * 29
@@ -285,7 +288,8 @@ def test_row_order_and_the_place_of_labels_make_no_difference(model, seed):
     columns = shuffled.reset_index().rename(columns={"series": "mouse", "time": "Time"})
     first = fit(X, n_bootstraps=2, random_state=0, **params)
     second = fit(columns, series="mouse", n_bootstraps=2, random_state=0, **params)
-    assert second.feature_names_in_.tolist() == NAMES
+    assert second.feature_names_in_.tolist() == ["mouse", "Time", *NAMES]
+    assert list(second.graph_) == NAMES
     assert_frame_equal(first.edge_strengths_, second.edge_strengths_)
     scores = pd.Series(first.score_samples(X), X.index)
     assert_allclose(second.score_samples(columns), scores[shuffled.index])
@@ -309,6 +313,7 @@ def test_a_result_depends_only_on_earlier_rows_of_its_series(model):
 
 
 @models
+@one_cohort
 def test_no_transition_crosses_series_or_cohorts(model):
     X = linear_series(6, 10)
     both = pd.concat({"a": X, "b": X}, names=["cohort"])

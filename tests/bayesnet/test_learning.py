@@ -22,6 +22,7 @@ from tests.bayesnet.reference import (
     random_dag,
     random_table,
 )
+from tests.marks import one_cohort
 from tests.paths import STORED
 
 SEARCHES = ["order", "tabu", "hill-climb"]
@@ -209,6 +210,7 @@ def test_constraints_that_cannot_hold_are_explained(params, message):
         BayesianNetwork(**params).fit(X.assign(cohort=np.arange(30) % 2))
 
 
+@one_cohort
 def test_too_large_a_job_is_refused_with_its_size():
     X = pd.DataFrame(np.random.default_rng(0).integers(10, size=(200, 14)))
     crowded = BayesianNetwork(required_edges=[(j, 0) for j in range(1, 14)])
@@ -309,6 +311,7 @@ def test_variables_never_seen_together_are_not_joined():
 
 
 @pytest.mark.parametrize("shape", [(20, 60), (30, 20), (200, 100)])
+@one_cohort
 def test_noise_gives_few_edges(shape):
     tables = np.random.default_rng(0).normal(size=(10, *shape))
     counts = [len(BayesianNetwork(random_state=0).fit(X).graph_.edges) for X in tables]

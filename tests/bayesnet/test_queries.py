@@ -15,6 +15,7 @@ from sklearn.naive_bayes import CategoricalNB
 from skhetero import BayesianNetwork, BayesianNetworkClassifier
 from skhetero.bayesnet._models import contraction as _contraction
 from tests.bayesnet.reference import parse_bif, random_dag, random_table
+from tests.marks import one_cohort
 
 seeds = st.integers(0, 10_000)
 
@@ -231,6 +232,7 @@ def test_a_markov_blanket_separates_and_nothing_less_does(seed):
     } == blanket
 
 
+@one_cohort
 def test_bif_holds_the_tables_and_respells_awkward_names(tmp_path):
     rng = np.random.default_rng(0)
     graph = random_dag(4, rng, 0.8)

@@ -25,6 +25,7 @@ from skhetero.biomarkers import _candidates
 from skhetero.biomarkers._choice import Judge, choose, search_subsets
 from skhetero.biomarkers._samples import Samples
 from skhetero.datasets import load_gene_ontology
+from tests.marks import one_cohort
 
 seeds = st.integers(0, 1000)
 
@@ -112,6 +113,7 @@ def test_the_three_distances_and_both_joint_forms():
     assert_allclose(distances(joint="logistic"), np.where(known, (e + f) / 2, e))
 
 
+@one_cohort
 def test_clusters_ignore_cohort_shifts_and_opposed_features_do_not_cancel():
     rng = np.random.default_rng(0)
     factors, cohort = rng.normal(size=(200, 2)), np.arange(200) % 2
@@ -204,7 +206,8 @@ def test_the_product_counts_the_prior_once_and_skips_unmeasured_groups():
     assert_allclose(model.predict_proba(lacking), product(parts[:2]), atol=1e-4)
     for priors, expected in ((None, prior), ("uniform", 0.5), ([0.9, 0.1], [0.9, 0.1])):
         model.set_params(priors=priors).fit(X, y)
-        assert_allclose(model.predict_proba(X[:1] * np.nan)[0], expected)
+        with pytest.warns(UserWarning, match="coverage 0.0%"):
+            assert_allclose(model.predict_proba(X[:1] * np.nan)[0], expected)
 
 
 @pytest.mark.parametrize("cautious", [False, True])

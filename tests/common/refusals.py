@@ -37,6 +37,7 @@ _CONFOUNDED = {
         "AbundanceSelector",
         "BayesianIntegrationClassifier",
         "ISICClassifier",
+        "RankSumSelector",
     },
     "No cohort has both cases and controls.*cohort=None": SNP_SEARCHES,
     "No set has both a case and a control.*cohort=None": MATCHED,
@@ -61,8 +62,6 @@ IN_FIT = _UNREADABLE | {
             "FrozenPCALandscape",
             "HousekeepingRankNormalizer",
             "SparseKMeansSubtyper",
-        },
-        "no sample with .* a measured value": {
             "SMOMKLClassifier",
             "SMOMKLClassifierCV",
         },
@@ -74,6 +73,7 @@ IN_FIT = _UNREADABLE | {
         "1 sample.* needs at least 2": NEED_TWO_ROWS,
         _ONE_CLASS: NEED_CLASSES - NEED_TWO_ROWS,
     },
+    "array": {"lost its cohorts.*cohort=None": {"CohortScaler"}},
     "cohorts by class": _CONFOUNDED,
     "cohorts of one": {
         "nothing varies within cohorts.*cohort=None": {"FrozenPCALandscape"},
@@ -83,33 +83,33 @@ IN_FIT = _UNREADABLE | {
 }
 
 _TOO_FEW = r"X has \d of the \d columns.*min_coverage"
-# It scales a cohort by that cohort's own moments, which it must be given first.
-_UNSEEN = {"unseen cohort.*partial_fit": {"CohortScaler"}}
-_OTHER_COHORTS = dict.fromkeys(
-    ["cohort of one", "cohorts of one", "cohorts by class"], _UNSEEN
-)
+SCALERS = {"CohortScaler", "RDNModuleFinder"}
+# A new cohort is scaled as itself, which takes ten rows.
+_UNSEEN = {"1 sample.* unseen cohort": SCALERS}
+_LONE = {"had 1 sample in fit": SCALERS}
+# The networks sum gaps out, and the others have a rule for each sample or view.
+_TAKE_EMPTY = NETWORKS | {"FrozenPCALandscape", "HousekeepingRankNormalizer"}
+_TAKE_EMPTY |= {"SMOMKLClassifier", "SMOMKLClassifierCV"}
+
+# The estimator was fitted on the awkward table, and is given the same.
+AS_FITTED = dict.fromkeys(["cohort of one", "cohorts of one", "one row"], _LONE)
 
 # The estimator was fitted on the plain table, and is given the awkward one.
-IN_USE = (
-    _UNREADABLE
-    | _OTHER_COHORTS
-    | {
-        # Selectors hand values on without reading them, as scikit-learn's do.
-        "infinite": {_INFINITE: ALL - SELECTORS},
-        "one column": {_TOO_FEW: ALL},
-        "integer names": {_TOO_FEW: ALL},
-        "transposed, plain ids": {_TOO_FEW: ALL},
-        "two header rows": {_TOO_FEW: ALL},
-        "array": _UNSEEN,
-    }
-)
+IN_USE = _UNREADABLE | {
+    "cohort of one": _UNSEEN,
+    "cohorts of one": _UNSEEN,
+    "all empty": {"coverage 0.0%.*min_coverage": ALL - _TAKE_EMPTY},
+    # Selectors hand values on without reading them, as scikit-learn's do.
+    "infinite": {_INFINITE: ALL - SELECTORS},
+    "one column": {_TOO_FEW: ALL},
+    "integer names": {_TOO_FEW: ALL},
+    "transposed, plain ids": {_TOO_FEW: ALL},
+    "two header rows": {_TOO_FEW: ALL},
+    "array": {"have no cohort.*cohorts=": SCALERS},
+}
 
 # The estimator was fitted on the awkward table, and is given the plain one.
-AFTER_FIT = _OTHER_COHORTS | {
-    "integer names": {_TOO_FEW: ALL},
-    "one row": _UNSEEN,
-    "two rows": _UNSEEN,
-}
+AFTER_FIT = {"integer names": {_TOO_FEW: ALL}}
 
 
 def refusal(listing, table, name):

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.text import Text
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from tests.common.refusals import AFTER_FIT, IN_FIT, IN_USE, refusal
+from tests.common.refusals import AFTER_FIT, AS_FITTED, IN_FIT, IN_USE, refusal
 from tests.estimators import (
     CLASSES,
     DISPLAYS,
@@ -168,7 +169,7 @@ def test_fitting_an_awkward_table(name, change):
             fit(name, X)
         return
     fitted = fit(name, X)
-    check_result(name, fitted, X, X)
+    check_use(name, fitted, X, X, refusal(AS_FITTED, change, name))
     if change in AWKWARD:
         check_use(name, fitted, X, table(name), refusal(AFTER_FIT, change, name))
 
@@ -199,7 +200,7 @@ def test_awkward_labels(name, labels):
 
 
 def test_refusals_name_real_tables_and_estimators():
-    for listed in (IN_FIT, IN_USE, AFTER_FIT):
+    for listed in (IN_FIT, AS_FITTED, IN_USE, AFTER_FIT):
         assert listed.keys() <= (AWKWARD | LAST | LABELS).keys()
         for messages in listed.values():
             assert set().union(*messages.values()) <= CLASSES.keys()
@@ -241,7 +242,8 @@ def test_several_awkward_things(name, changes, last, labels):
         check_result(name, fit(name, X, labels), X, X)
     except (ValueError, TypeError) as error:
         # One change can undo another, so here a refusal is allowed but not demanded.
-        allowed = filter(None, (refusal(IN_FIT, fault, name) for fault in faults))
+        listed = product([IN_FIT, AS_FITTED], faults)
+        allowed = filter(None, (refusal(own, fault, name) for own, fault in listed))
         if not any(re.search(message, str(error)) for message in allowed):
             raise
 

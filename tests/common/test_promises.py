@@ -8,7 +8,6 @@ import pickle
 import re
 import subprocess
 import sys
-import warnings
 
 import joblib
 import matplotlib.pyplot as plt
@@ -112,9 +111,9 @@ def test_pickles_and_freezes(name, data):
 def test_a_refit_forgets_the_first_fit(name, data):
     other = data_for(name, p=7, seed=3)
     other = Data(other.X.to_numpy(), other.y)
-    refitted = make(name).fit(*data).fit(*other)
+    refitted = make(name, cohort=None).fit(*data).fit(*other)
     assert not hasattr(refitted, "feature_names_in_")
-    fresh = make(name).fit(*other)
+    fresh = make(name, cohort=None).fit(*other)
     assert differences(learned(refitted), learned(fresh)) == []
     assert_array_equal(outputs(refitted, other.X), outputs(fresh, other.X))
 
@@ -178,15 +177,19 @@ def test_works_in_a_column_transformer(name, data):
 
 @transformers
 def test_output_follows_input(name, data):
-    fitted = make(name).fit(*data)
+    fitted = make(name, cohort=None).fit(*data)
     result = fitted.transform(data.X)
     assert result.index.equals(data.X.index)
     assert list(result.columns) == list(fitted.get_feature_names_out())
-    pd.testing.assert_frame_equal(make(name).fit_transform(*data), result)
-    assert type(make(name).fit_transform(data.X.to_numpy(), data.y)) is np.ndarray
+    pd.testing.assert_frame_equal(make(name, cohort=None).fit_transform(*data), result)
+    assert (
+        type(make(name, cohort=None).fit_transform(data.X.to_numpy(), data.y))
+        is np.ndarray
+    )
     with config_context(transform_output="pandas"):
         assert isinstance(
-            make(name).fit_transform(data.X.to_numpy(), data.y), pd.DataFrame
+            make(name, cohort=None).fit_transform(data.X.to_numpy(), data.y),
+            pd.DataFrame,
         )
 
 
@@ -198,20 +201,6 @@ def test_accepts_polars(name, data):
     assert_same(outputs(fitted, polars), outputs(make(name).fit(X, data.y), X))
     if hasattr(fitted, "transform"):
         assert fitted.transform(polars).columns == list(fitted.get_feature_names_out())
-
-
-@every
-def test_a_cohort_column_is_never_a_feature(name, data):
-    X = data.X.reset_index("cohort").rename(columns={"cohort": "COHORT"})
-    X["COHORT"] = X["COHORT"].map({"a": 1, "b": 2, "c": 3})
-    fitted = make(name).fit(X, data.y)
-    assert "COHORT" not in fitted.feature_names_in_
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        result = outputs(fitted, X)
-    assert_same(result, outputs(make(name).fit(*data), data.X))
-    said = ["drops the cohort column 'COHORT'" in str(w.message) for w in caught]
-    assert said == [True] * hasattr(fitted, "transform")
 
 
 # 3. Columns are matched by name
@@ -397,7 +386,7 @@ def test_input_is_never_changed(name, data, order):
     values = np.array(data.X.mask(np.eye(*data.X.shape, dtype=bool)), order=order)
     for X in (values, pd.DataFrame(values, data.X.index, data.X.columns, copy=False)):
         before, table = joblib.hash((values, data.y)), pd.DataFrame(X).copy()
-        fitted = make(name).fit(X, data.y)
+        fitted = make(name, cohort=None).fit(X, data.y)
         outputs(fitted, X)
         assert joblib.hash((values, data.y)) == before
         # A frame can lose names, or be given new values, with its array untouched.

@@ -9,6 +9,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skhetero import BetaMixture
 from tests.estimators import CLASSES, EXEMPTIONS, every, make, transformers
+from tests.marks import one_cohort
+
+pytestmark = one_cohort
 
 
 def folded(X):
@@ -37,7 +40,10 @@ class BetaMixtureOnAnyNumbers(BetaMixture):
 
 
 def for_sklearn(name, **params):
-    estimator = make(name, **params)
+    # It refuses an array that may have lost its cohorts, and these checks pass arrays.
+    estimator = make(
+        name, **params, **{"cohort": None} if name == "CohortScaler" else {}
+    )
     if name == "BetaMixture":
         return BetaMixtureOnAnyNumbers(**estimator.get_params())
     return estimator

@@ -90,6 +90,7 @@ LABELS = ["b", "a", "b", None, "a", ""]
             "auto",
         ),
         (pd.DataFrame({"x": range(6)}, pd.Index(LABELS, name="site")), "site"),
+        (pd.DataFrame({"x": range(6)}, pd.Index(LABELS, name="Batch ID")), "auto"),
         (pd.DataFrame({"x": range(6), "Cohort": LABELS}), "auto"),
         (pd.DataFrame({"x": range(6), "remainder__cohort": LABELS}), "auto"),
         (pd.DataFrame({"x": range(6), "site": LABELS, "cohort": 1}), "site"),
@@ -99,7 +100,8 @@ LABELS = ["b", "a", "b", None, "a", ""]
 def test_ways_to_give_cohorts(X, cohort):
     scaler = CohortScaler(cohort=cohort).fit(X)
     assert scaler.cohorts_.tolist() == ["a", "b", None]
-    assert_allclose(scaler.mean_, [[2.5], [1], [4]])
+    x = X.columns.get_loc("x") if isinstance(X, pd.DataFrame) else 1
+    assert_allclose(scaler.mean_[:, x], [2.5, 1, 4])
 
 
 def test_pooling_still_leaves_the_cohort_column_out():
@@ -107,7 +109,7 @@ def test_pooling_still_leaves_the_cohort_column_out():
         pd.DataFrame({"x": range(6), "cohort": LABELS})
     )
     assert scaler.cohorts_.tolist() == [None]
-    assert scaler.feature_names_in_.tolist() == ["x"]
+    assert scaler.get_feature_names_out().tolist() == ["x"]
 
 
 def test_unclear_cohorts_are_errors():
@@ -123,7 +125,29 @@ def test_unclear_cohorts_are_errors():
     [
         ("a__x b__y a__z__1", "auto", {"a": ["a__x", "a__z__1"], "b": ["b__y"]}),
         ("a__x cohort b__y", "auto", {"a": ["a__x"], "b": ["b__y"]}),
-        ("a__x y", "auto", {"all": ["a__x", "y"]}),
+        ("a__x y", "auto", {"a": ["a__x"], "other": ["y"]}),
+        ("HLA__A x y", "auto", {"all": ["HLA__A", "x", "y"]}),
+        (
+            "num__aa__x num__aa__y num__bb__x num__bb__y cat__bb__z cat__w",
+            "auto",
+            {
+                "aa": ["num__aa__x", "num__aa__y"],
+                "bb": ["num__bb__x", "num__bb__y", "cat__bb__z"],
+                "cat": ["cat__w"],
+            },
+        ),
+        # Ranks of taxa, and names that merely hold the separator, are not views.
+        (
+            "m__g__a m__g__b m__s__a m__s__b",
+            "auto",
+            {"m": ["m__g__a", "m__g__b", "m__s__a", "m__s__b"]},
+        ),
+        (
+            "p__AA__BB p__CC__DD p__EE__FF",
+            "auto",
+            {"p": ["p__AA__BB", "p__CC__DD", "p__EE__FF"]},
+        ),
+        ("num__aa__x num__bb__x y", {"u": ["x"]}, {"u": ["num__aa__x", "num__bb__x"]}),
         ("x cohort y z", {"u": slice(0, 3), "v": [-1]}, {"u": ["x", "y"], "v": ["z"]}),
         ("x y z", {"u": slice("y", "z"), "v": "x"}, {"u": ["y", "z"], "v": ["x"]}),
     ],

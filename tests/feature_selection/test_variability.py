@@ -10,6 +10,7 @@ from scipy import stats
 
 from skhetero import VariabilitySelector
 from tests.benchmarks.methylation import null_values
+from tests.marks import one_cohort
 from tests.paths import STORED
 
 
@@ -27,6 +28,7 @@ def test_equals_limma_with_gaps_and_cohorts(center, target):
     assert_allclose(selector.pvalues_, limma["p"], rtol=1e-7)
 
 
+@one_cohort
 def test_one_feature_is_levenes_test():
     x = np.random.default_rng(0).normal(size=(3, 20)) * [[1], [2], [1]]
     selector = VariabilitySelector(center="mean", null="moderated")
@@ -36,6 +38,7 @@ def test_one_feature_is_levenes_test():
 
 @pytest.mark.parametrize("kind", ["normal", "beta", "lognormal"])
 @pytest.mark.parametrize("sizes", [(40, 40), (10, 70), (5, 20, 55)])
+@one_cohort
 def test_is_calibrated_when_only_means_differ(kind, sizes):
     rng, y = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
     X = null_values(rng, kind, (80, 20000)) + y[:, None]
@@ -45,6 +48,7 @@ def test_is_calibrated_when_only_means_differ(kind, sizes):
     assert (p < 0.001).sum() <= stats.poisson.ppf(0.99, 20)
 
 
+@one_cohort
 def test_the_guard_is_close_to_real_shuffles():
     rng, y = np.random.default_rng(3), np.arange(150) < 15
     x = rng.exponential(size=150) * np.where(y, 2.5, 1)
@@ -74,6 +78,7 @@ def test_a_noisier_cohort_with_more_cases_is_no_finding():
         assert np.isnan(VariabilitySelector().fit(X, cohort).pvalues_).all()
 
 
+@one_cohort
 def test_finds_spread_and_its_direction_but_not_shifts():
     X, y = np.random.default_rng(0).normal(size=(160, 300)), np.repeat(["n", "t"], 80)
     X[80:, :5] *= 3
@@ -84,6 +89,7 @@ def test_finds_spread_and_its_direction_but_not_shifts():
     assert "".join(selector.excess_spread_[:10].idxmax(axis=1)) == "tttttnnnnn"
 
 
+@one_cohort
 def test_columns_that_cannot_be_tested_have_no_pvalue():
     X, y = np.random.default_rng(0).normal(size=(40, 8)), np.arange(40) % 2
     X[:, 0], X[:, 1], X[y == 1, 2], X[:, 3] = 0.1, np.nan, np.nan, 0.3 * y
@@ -94,6 +100,7 @@ def test_columns_that_cannot_be_tested_have_no_pvalue():
 
 
 @given(st.integers(0, 1000), st.integers(2, 4), st.floats(1e-6, 1e6), st.booleans())
+@one_cohort
 def test_units_order_and_labels_make_no_difference(seed, n_classes, unit, tied):
     rng, y = np.random.default_rng(seed), np.arange(36) % n_classes
     X = rng.normal(size=(36, 20)).round(0 if tied else 9)
@@ -105,6 +112,7 @@ def test_units_order_and_labels_make_no_difference(seed, n_classes, unit, tied):
     assert_allclose(other.pvalues_, expected, rtol=1e-3)
 
 
+@one_cohort
 def test_memory_is_a_fraction_of_the_table():
     X = np.random.default_rng(0).random((400, 50000), np.float32)
     selector, y = VariabilitySelector(), np.arange(400) % 2

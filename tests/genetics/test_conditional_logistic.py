@@ -14,6 +14,7 @@ from statsmodels.discrete.conditional_models import ConditionalLogit
 from skhetero import ConditionalLogisticRegression
 from skhetero.genetics._regression.conditional_likelihood import MatchedSets
 from skhetero.plotting import OddsRatioDisplay
+from tests.marks import one_cohort
 from tests.paths import STORED
 
 
@@ -49,6 +50,7 @@ def test_likelihood_and_derivatives_equal_statsmodels(seed, sizes):
     assert_allclose(ours.hessian(coef), theirs.hessian(coef), atol=1e-4)
 
 
+@one_cohort
 def test_one_large_set_gives_the_conditional_odds_ratio_of_a_table():
     counts = np.array([[900, 600], [700, 800]])
     exposed, y = (np.repeat(v, counts.ravel()) for v in ([1, 0, 1, 0], [1, 1, 0, 0]))

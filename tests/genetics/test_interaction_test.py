@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from skhetero.genetics import interaction_test
+from tests.marks import one_cohort
 from tests.paths import STORED
 
 LETTERS = {0: "TT", 1: "CT", 2: "CC"}
@@ -52,6 +53,7 @@ def from_counts(cells):
     return np.array(rows)[:, :2], np.array(rows)[:, 2]
 
 
+@one_cohort
 def test_separation_keeps_the_limit_of_the_statistic_and_no_odds_ratio():
     cells = [(0, 0, 20, 20), (0, 1, 20, 20), (1, 0, 20, 20), (1, 1, 6, 0)]
     test = interaction_test(*from_counts(cells), [(0, 1)]).iloc[0]
@@ -65,6 +67,7 @@ def test_separation_keeps_the_limit_of_the_statistic_and_no_odds_ratio():
     assert test[["odds_ratio", "lower", "upper"]].isna().all()
 
 
+@one_cohort
 def test_empty_cells_lower_the_degrees_of_freedom():
     cells = [(a, b, 5 + a, 7 + a * b) for a in range(3) for b in range(3) if a + b < 4]
     test = interaction_test(*from_counts(cells), [(0, 1)], coding="genotypic").iloc[0]
@@ -91,6 +94,7 @@ def test_cohorts_are_adjusted_for_by_default():
     assert interaction_test(X, y, [(0, 1)])["pvalue"][0] > 0.05
 
 
+@one_cohort
 def test_pvalues_are_uniform_under_main_effects_alone():
     rng = np.random.default_rng(0)
     X = rng.binomial(2, 0.3, (600, 151))
@@ -101,6 +105,7 @@ def test_pvalues_are_uniform_under_main_effects_alone():
 
 @settings(max_examples=25)
 @given(st.integers(0, 1000), st.sampled_from(["additive", "genotypic"]))
+@one_cohort
 def test_sparse_tables_converge_whichever_allele_is_counted(seed, coding):
     rng = np.random.default_rng(seed)
     X, y = rng.binomial(2, 0.35, (30, 2)), np.arange(30) % 2

@@ -23,6 +23,7 @@ from skhetero.genetics._mdr.cells import _fisher_limits
 from skhetero.plotting import MDRCellsDisplay
 from tests.benchmarks.harness import DATA
 from tests.genetics import reference as plain
+from tests.marks import one_cohort
 
 needs_data = pytest.mark.skipif(not DATA.exists(), reason="needs the shared data")
 
@@ -248,8 +249,10 @@ def test_high_risk_means_cases_whatever_the_alphabet_says():
     pd.testing.assert_frame_equal(words.cells_, numbers.cells_)
     assert_allclose(words.predict_proba(X), numbers.predict_proba(X)[:, ::-1])
     unknown = X[:1] * np.nan
-    assert_allclose(words.predict_proba(unknown), 0.5)
-    assert words.predict(unknown) == "control"
+    with pytest.warns(UserWarning, match="coverage 0.0%"):
+        assert_allclose(words.predict_proba(unknown), 0.5)
+    with pytest.warns(UserWarning, match="coverage 0.0%"):
+        assert words.predict(unknown) == "control"
 
 
 def test_probabilities_are_shares_with_one_more_of_each():
@@ -280,6 +283,7 @@ def test_groups_reach_the_folds():
         ({"variant": "pairwise", "criterion": "gini"}, "ignores how cells"),
     ],
 )
+@one_cohort
 def test_refusals(params, message):
     with pytest.raises(ValueError, match=message):
         MDRClassifier(**params).fit(np.zeros((10, 1000)), np.arange(10) % 2)

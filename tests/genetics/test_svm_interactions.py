@@ -21,6 +21,7 @@ from skhetero.genetics._completion import complete, level_shares
 from skhetero.genetics._svm import fitness as _svm_fitness
 from skhetero.genetics._svm.kernels import CASES, CONTROLS, DECISION, MULTIPLIER, solve
 from tests.benchmarks.snp_rules import SEARCHES, read_gametes
+from tests.marks import one_cohort
 
 searches = pytest.mark.parametrize("search", SEARCHES)
 
@@ -168,6 +169,7 @@ def test_min_features_adds_the_next_best():
     )
 
 
+@one_cohort
 def test_refusals_and_early_stops(monkeypatch):
     X, y = make_epistasis(100, random_state=0, return_X_y=True)
     with pytest.raises(ValueError, match=r"20 SNPs make 190 pairs.*Raise it"):

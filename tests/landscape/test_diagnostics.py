@@ -13,6 +13,7 @@ from skhetero.landscape import (
     neighborhood_stability,
 )
 from tests.landscape.test_landscape import simulate
+from tests.marks import one_cohort
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,7 @@ def test_a_profile_needs_one_patient_and_matching_ids(study):
         neighbor_profile(pipeline, X[:1], clinical.rename(index=str))
 
 
+@one_cohort
 def test_stability_is_whole_for_the_same_samples_and_low_for_noise(study):
     pipeline, X, _ = study
     options = {"n_neighbors": 20, "n_refits": 3, "random_state": 0}

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from skhetero import CohortScaler, FrozenPCALandscape, HousekeepingRankNormalizer
 from skhetero.landscape import load_landscape, save_landscape
 from tests.landscape.test_landscape import simulate
+from tests.marks import one_cohort
 from tests.paths import STORED
 
 VERSION_1 = STORED / "landscape_v1.npz"
@@ -22,6 +23,7 @@ def fit(X):
 
 
 @pytest.mark.parametrize("names", ["text", "integers", "array"])
+@one_cohort
 def test_a_loaded_landscape_is_the_saved_one(names, tmp_path):
     X, _ = simulate()
     X = X.mask(np.eye(*X.shape, dtype=bool))

@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from skhetero import RankSumSelector, SMOMKLClassifier, SMOMKLClassifierCV
 from skhetero.plotting import FeatureHeatmapDisplay
+from tests.marks import one_cohort
 
 draw = FeatureHeatmapDisplay.from_estimator
 
@@ -106,6 +107,7 @@ def test_selection_is_that_of_fit_and_the_image_is_z_scores_by_class():
         make_pipeline(StandardScaler(), VarianceThreshold(), SelectKBest(k=4)),
     ],
 )
+@one_cohort
 def test_kinds_of_estimator_and_of_name(model, kind):
     X, y = make_data()
     X = X.iloc[:, :8]

@@ -101,10 +101,10 @@ def test_cohort_scaler_is_a_standard_scaler_in_each_cohort(cohorts):
     assert_allclose(CohortScaler().fit_transform(X), expected, atol=1e-12)
 
 
-def test_an_unseen_cohort_is_an_error_until_partial_fit_adds_it(cohorts):
+def test_a_few_of_an_unseen_cohort_are_an_error_until_partial_fit_adds_it(cohorts):
     scaler = CohortScaler().fit(cohorts[:45])
-    with pytest.raises(ValueError, match=r"unseen cohort: 'cohort_2'.*partial_fit"):
-        scaler.transform(cohorts)
+    with pytest.raises(ValueError, match=r"unseen cohort 'cohort_2'.*partial_fit"):
+        scaler.transform(cohorts[:54])
     assert_frame_equal(
         scaler.partial_fit(cohorts[45:]).transform(cohorts),
         CohortScaler().fit_transform(cohorts),

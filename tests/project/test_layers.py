@@ -57,7 +57,7 @@ def test_every_package_has_a_layer_and_tests():
         assert list((ROOT / "tests" / package.lstrip("_")).glob("test_*.py")), package
 
 
-@pytest.mark.parametrize("package", LAYER)
+@pytest.mark.parametrize("package", sorted(LAYER))
 def test_a_package_imports_only_public_names_of_earlier_layers(package):
     for file, (root, *parts) in imports_of(package):
         if root != "skhetero" or parts[0] in {package, *BASE}:

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from skhetero import AbundanceSelector, ISICClassifier, VariabilitySelector
-from skhetero.biomarkers import _integration
+from skhetero._core import estimator
 from skhetero.genetics import interaction_test
 
 
@@ -49,14 +49,14 @@ def test_inner_folds_hold_whole_sites_and_part_the_mixed_ones(
     monkeypatch, n_sites, cv, n_folds
 ):
     X, y = sites(400, n_sites)
-    site, folds, make_folds = X.index.to_numpy(), [], _integration.make_folds
+    site, folds, make_folds = X.index.to_numpy(), [], estimator.make_folds
     y = np.where(site < 3, y, site % 2)
 
     def record(*arguments):
         folds.extend(make_folds(*arguments))
         return folds
 
-    monkeypatch.setattr(_integration, "make_folds", record)
+    monkeypatch.setattr(estimator, "make_folds", record)
     ISICClassifier(n_clusters=1, models=["naive_bayes"], cv=cv).fit(X, y)
     held_out = [set(site[test]) for _, test in folds]
     assert len(held_out) == n_folds

@@ -118,7 +118,7 @@ def test_samples_without_weighted_features_or_any():
     X[0] = np.nan
     with pytest.warns(UserWarning, match="1 sample.* no subtype: 0"):
         fitted = SparseKMeansSubtyper(3, l1_bound=2.5, random_state=0).fit(X)
-    X[:, fitted.feature_weights_ > 0] = np.nan
+    X[:-1, fitted.feature_weights_ > 0] = np.nan
     with pytest.warns(UserWarning, match="1 sample.* no subtype: 0"):
         labels = fitted.predict(X)
     assert labels[0] == fitted.labels_[0] == -1

@@ -192,3 +192,24 @@ def test_views_that_cannot_be_joined(name, ids, message):
                 name: pd.DataFrame({"x": [1, 2]}, ids),
             }
         )
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        ("TCGA-A1-0001", "TCGA-A1-0001-01A"),
+        ("TCGA-A1-0001-01", "TCGA-A1-0001-01A"),
+        ("P7", "P7_T"),
+    ],
+)
+def test_a_longer_barcode_is_not_a_new_patient(short, long):
+    a, b = (pd.DataFrame({"x": [1, 2]}, ["both", own]) for own in (short, long))
+    for views in ({"a": a, "b": b}, {"b": b, "a": a}):
+        with pytest.raises(ValueError, match=f"view 'b' are longer forms.*{long}"):
+            merge_views(views)
+
+
+def test_ids_that_merely_begin_alike_are_other_patients():
+    a = pd.DataFrame({"x": 1}, ["both", "P1", "S-1", "GSM100"])
+    b = pd.DataFrame({"x": 1}, ["both", "P10", "S-12", "GSM1001"])
+    assert len(merge_views({"a": a, "b": b})) == 7

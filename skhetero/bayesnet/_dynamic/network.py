@@ -119,6 +119,9 @@ class DynamicBayesianNetwork(DensityMixin, TableEstimator):
     'A(t-1) and not B(t-1)'
     """
 
+    # Gaps are summed out, however many there are.
+    _refuses_empty_columns = False
+
     def __init__(
         self,
         *,
