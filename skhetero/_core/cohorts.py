@@ -1,6 +1,6 @@
 """Finding cohorts in a table, and statistics within them."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -49,7 +49,7 @@ class Cohorts:
         ends = np.bincount(self.codes, minlength=len(self.labels)).cumsum()
         return np.split(np.argsort(self.codes, kind="stable"), ends[:-1])
 
-    def positions_in(self, known: Array) -> Array:
+    def positions_in(self, known: Iterable[Hashable]) -> Array:
         """Each row's cohort as a position in `known`, -1 where it is not there."""
         position = {label: i for i, label in enumerate(known)}
         return np.array([position.get(label, -1) for label in self.labels])[self.codes]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import wraps
 from numbers import Integral
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -27,9 +27,11 @@ from .folds import Folds, make_folds
 from .frames import is_frame, like_input, to_pandas
 from .index_levels import repeated_patients
 from .options import check_literals
+from .ranges import TrainingRanges
 from .row_order import check_row_order
 from .schema import Schema, Table
 from .typing import Array, TableLike, TableOf, TableT
+from .views import find_views
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -73,6 +75,8 @@ class TableEstimator(BaseEstimator):
     _learned: list[str]
     # Whether a later table that is mostly empty columns gets an error, or a warning.
     _refuses_empty_columns: ClassVar[bool] = True
+    # The new samples whose scale is compared with the training one.
+    _minds_scale_of: ClassVar[Literal["all", "seen cohorts", "none"]] = "all"
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """Request `cohorts` and `groups` for every method that takes them."""
@@ -129,8 +133,13 @@ class TableEstimator(BaseEstimator):
             schema = replace(schema, declared=tuple(levels))
             table = self._given_cohorts(table, X, cohorts)
             found = table.cohorts or schema.cohorts(table.whole)
-            schema = replace(schema, cohort_source=found.source)
+            schema = replace(
+                schema, cohort_labels=tuple(found.labels), cohort_source=found.source
+            )
             table = replace(table, cohorts=found)
+        if self._minds_scale_of != "none":
+            views = find_views(schema.features, schema.features, "auto")
+            schema = replace(schema, ranges=TrainingRanges.of(table.features, views))
         self._set_schema(schema)
         return table
 
@@ -150,14 +159,21 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         wanted = self._features if wanted is None else wanted
         table = self.schema_.read(X, wanted, self.min_coverage)
-        self._check_new(table.features)
-        return self._given_cohorts(table, X, cohorts)
+        table = self._given_cohorts(table, X, cohorts)
+        self._check_new(table)
+        return table
 
-    def _check_new(self, features: pd.DataFrame) -> None:
+    def _check_new(self, table: Table) -> None:
         """Object to new samples that are unlike the training ones."""
-        if self.schema_.gaps is not None:
+        schema, features = self.schema_, table.features
+        if schema.gaps is not None:
             refuse = self._refuses_empty_columns
-            self.schema_.gaps.check(features, self.min_coverage, refuse=refuse)
+            schema.gaps.check(features, self.min_coverage, refuse=refuse)
+        if self._minds_scale_of == "seen cohorts":
+            seen = self._cohorts(table).positions_in(schema.cohort_labels) >= 0
+            features = features if seen.all() else features[seen]
+        if schema.ranges is not None:
+            schema.ranges.check(features)
 
     def _cohorts(self, table: Table) -> Cohorts:
         strict = hasattr(self, "cohort")
@@ -330,7 +346,8 @@ class TableSelector(TableTransformer):
         check_is_fitted(self)
         if isinstance(X, np.ndarray) and not self.schema_.cohort_columns:
             selected = self._as_fitted(X).to_numpy()[:, self._support]
-            self._check_new(pd.DataFrame(selected, columns=self._names_out, copy=False))
+            frame = pd.DataFrame(selected, columns=self._names_out, copy=False)
+            self._check_new(Table(frame, frame))
             return selected
         return self._output(self._read(X, self._names_out).features.copy(), X)
 

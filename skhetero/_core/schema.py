@@ -12,6 +12,7 @@ from .cohorts import Cohorts, cohort_columns, cohort_level, find_cohorts
 from .coverage import UsualGaps
 from .frames import is_frame, to_pandas
 from .names import align, numbered
+from .ranges import TrainingRanges
 from .rounding import settle_constants
 from .typing import Array, TableLike
 
@@ -42,10 +43,13 @@ class Schema:
     cohort: Hashable
     cohort_columns: list[Hashable]
     by_name: bool
-    # The index level or column that held the cohorts, and levels with other roles.
+    # The cohorts, the index level or column that held them, and levels with other roles.
+    cohort_labels: tuple[Hashable, ...] = ()
     cohort_source: Hashable = None
     declared: tuple[Hashable, ...] = ()
+    # What new samples are compared with.
     gaps: UsualGaps | None = None
+    ranges: TrainingRanges | None = None
 
     @classmethod
     def learn(

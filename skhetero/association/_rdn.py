@@ -112,6 +112,8 @@ class RDNModuleFinder(TableTransformer):
     ['module_0', 'module_1']
     """
 
+    _minds_scale_of = "seen cohorts"
+
     def __init__(
         self,
         associator: BUFAMAssociator | None = None,

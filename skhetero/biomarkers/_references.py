@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
+from .._core.schema import Table
 from .._core.typing import Array
 from .._stats.moments import Moments
 from ..preprocessing import RegularizedEMImputer
@@ -26,7 +26,9 @@ _LEAST_OBSERVED = 0.95
 class _InnerImputer(RegularizedEMImputer):
     """The classifier has judged the table already, and a group may well be empty."""
 
-    def _check_new(self, features: pd.DataFrame) -> None:
+    _minds_scale_of = "none"
+
+    def _check_new(self, table: Table) -> None:
         pass
 
 

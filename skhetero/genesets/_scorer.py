@@ -98,6 +98,9 @@ class GeneSetScorer(TableTransformer):
     1    0.5
     """
 
+    # Ranks within a sample have no scale.
+    _minds_scale_of = "none"
+
     def __init__(
         self,
         gene_sets: GeneSets,

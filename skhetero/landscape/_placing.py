@@ -40,6 +40,8 @@ def place_table(
     check_is_fitted(landscape)
     least = landscape.min_coverage
     genes = landscape.schema_.read(X, landscape.genes_, least).features
+    if landscape.schema_.ranges is not None:
+        landscape.schema_.ranges.check(genes)
     return place(landscape.model_, to_numbers(genes), genes.index, least), genes.index
 
 

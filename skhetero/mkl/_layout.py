@@ -61,6 +61,8 @@ class ViewLayout:
                 and np.isnan(values[0, self.columns[view]]).any()
             ):
                 schema.gaps.check(frame[self.features[own]], min_coverage, is_view=True)
+        if schema.ranges is not None:
+            schema.ranges.check(frame)
         empty = np.isnan(values).all(axis=1)
         if empty.any():
             warn(

@@ -49,6 +49,8 @@ class CohortScaler(TableTransformer):
     [-1.0, 1.0, 1.0, -1.0]
     """
 
+    _minds_scale_of = "seen cohorts"
+
     def __init__(self, *, cohort: Hashable = "auto", min_coverage: float = 0.5) -> None:
         self.cohort = cohort
         self.min_coverage = min_coverage

@@ -12,6 +12,7 @@ from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
 from .._core.names import align
 from .._core.parallel import slices
+from .._core.schema import Table
 from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.moments import Moments
 from .._stats.ranks import CHUNK_VALUES
@@ -104,6 +105,9 @@ class GeneAggregator(TableTransformer):
     1  0.4  0.8
     """
 
+    # The genes keep the probes' scale, and are far fewer for the next step to judge.
+    _minds_scale_of = "none"
+
     def __init__(
         self,
         mapping: Any = None,
@@ -193,7 +197,7 @@ class GeneAggregator(TableTransformer):
         ):
             return values, self._positions
         probes = align(whole, self._probes, self.min_coverage)
-        self._check_new(probes)
+        self._check_new(Table(probes, whole))
         return to_numbers(probes), self._members
 
     def transform(self, X: TableOf[TableT]) -> TableT:

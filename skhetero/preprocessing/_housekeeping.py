@@ -105,6 +105,9 @@ class HousekeepingRankNormalizer(TableTransformer):
     1   0.5  1.0   1.5
     """
 
+    # Ranks within a sample have no scale.
+    _minds_scale_of = "none"
+
     def __init__(
         self,
         housekeeping: Literal["auto"] | Sequence[Hashable] = "auto",

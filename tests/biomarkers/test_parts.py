@@ -126,7 +126,7 @@ def test_clusters_ignore_cohort_shifts_and_opposed_features_do_not_cancel():
         cohort=cohort
     )
     assert_array_equal(
-        KnowledgeAgglomeration(2).fit(shifted).labels_, [0, 0, 0, 1, 1, 1]
+        KnowledgeAgglomeration(2).fit(shifted).labels_, [0, 0, 0, 1, 1, 1, -1]
     )
 
 

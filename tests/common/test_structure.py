@@ -168,7 +168,8 @@ def test_our_pipeline_keeps_the_table_behind_any_step():
     X, _ = shifted("BUFAMAssociator", signal=0)
     pipeline = make_pipeline(SimpleImputer(), BUFAMAssociator()).fit(X)
     assert type(pipeline) is Pipeline
-    assert differences(learned(pipeline[-1]), learned(BUFAMAssociator().fit(X))) == []
+    expected = BUFAMAssociator().fit(X).associations_
+    pd.testing.assert_frame_equal(pipeline[-1].associations_, expected)
 
 
 @every
@@ -279,3 +280,32 @@ def test_a_column_that_is_constant_up_to_rounding_is_constant(name):
     fitted, expected = make(name).fit(blurred, y), make(name).fit(exact, y)
     assert differences(learned(fitted), learned(expected)) == []
     assert_same(outputs(fitted, exact), outputs(expected, exact))
+
+
+# Ranks have no scale, beta values have one only, and the aggregator hands its on.
+TAKE_ANY_SCALE = {
+    "GeneSetScorer",
+    "HousekeepingRankNormalizer",
+    "BetaMixture",
+    "GeneAggregator",
+}
+
+
+@pytest.mark.parametrize("name", sorted(CLASSES.keys() - TAKE_ANY_SCALE))
+def test_samples_on_another_scale_are_warned_of(name):
+    X, y = data_for(name, n=180, p=60, signal=1)
+    X, old = X + 9, np.arange(180) % 4 < 2
+    fitted = make(name, min_features=12).fit(X[old], y[old])
+    for method in methods(fitted):
+        # Any warning here is an error.
+        method(X[~old])
+        for new in (2 ** X.clip(upper=30), (X - X.mean()) / X.std()):
+            with pytest.warns(UserWarning, match="scale"):
+                method(new[~old])
+
+
+@pytest.mark.parametrize("name", ["CohortScaler", "RDNModuleFinder"])
+def test_a_new_cohort_may_have_any_scale(name):
+    X, _ = make_data()
+    fitted = make(name).fit(X[:60])
+    assert_same(fitted.transform(1000 * X[60:] + 5000), fitted.transform(X[60:]))

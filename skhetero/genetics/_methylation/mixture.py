@@ -104,6 +104,9 @@ class BetaMixture(DensityMixin, TableTransformer):
            [ 1.,  2.,  0.]])
     """
 
+    # Anything but beta values is refused.
+    _minds_scale_of = "none"
+
     def __init__(
         self,
         *,

@@ -15,6 +15,7 @@ from ..._core.estimator import TableTransformer, learns
 from ..._core.missing import to_numbers
 from ..._core.names import align, numbered
 from ..._core.parallel import draw_seed, one_blas_thread
+from ..._core.schema import Table
 from ..._core.typing import Array, Seed, TableLike, TableOf, TableT
 from ..._stats.moments import Moments
 from .kmeans import between_squares, squared_distances
@@ -239,7 +240,7 @@ class SparseKMeansSubtyper(ClusterMixin, TableTransformer):
         weighted = self._weights > 0
         values = np.full((len(whole), len(weighted)), np.nan)
         features = align(whole, self._features[weighted], self.min_coverage)
-        self._check_new(features)
+        self._check_new(Table(features, whole))
         values[:, weighted] = to_numbers(features)
         lacking = np.flatnonzero(np.isnan(values[:, weighted]).all(axis=1))
         if len(lacking):
