@@ -12,7 +12,7 @@ from .._core.checks import check_memory, check_option
 from .._core.parallel import map_chunks, slices
 from .._core.typing import Array, TableLike
 from .._stats.pvalues import qvalues, z_to_pvalue
-from ._random_effects import Method, combine
+from .._stats.random_effects import Method, combine
 from ._retest import Retest
 
 _Z_95 = special.ndtri(0.975)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from statsmodels.stats.meta_analysis import combine_effects
 
-from skhetero.association._random_effects import combine
+from skhetero._stats.random_effects import combine
 
 
 def one_pair(effects, variances, method):

@@ -1,11 +1,11 @@
-"""Random-effects means, for many pairs at once."""
+"""Random-effects means, for many pairs or scores at once."""
 
 from typing import Literal
 
 import numpy as np
 
 from .._core.typing import Array
-from .._stats.moments import divide
+from .moments import divide
 
 Method = Literal["paule-mandel", "dersimonian-laird"]
 # How close Paule and Mandel's generalised Q must come to its expectation.
