@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
 from .._core.typing import Array
 from .moments import divide
@@ -53,3 +54,28 @@ def combine(method: str, effects: Array, variances: Array, rows: slice) -> Array
     weights, mean, _ = _pool(effects, variances + tau2[:, None])
     variance = divide(np.ones(1), weights.sum(axis=1))
     return np.column_stack([mean, variance, *np.where(dof > 0, [tau2, q], np.nan)])
+
+
+def hartung_knapp(
+    effects: Array, variances: Array, confidence: float
+) -> tuple[Array, float, float]:
+    """The mean, its limits and a new cohort's limits; then tau squared and I squared.
+
+    If `variances` are NaN, the cohorts weigh the same and all their spread counts as
+    heterogeneity.
+    """
+    dof = len(effects) - 1
+    if np.isnan(variances).any():
+        mean, tau2, i2 = effects.mean(), effects.var(ddof=1), np.nan
+        variance = tau2 / len(effects)
+    else:
+        # At Paule and Mandel's tau squared, Hartung and Knapp's factor is 1 unless the
+        # cohorts agree better than chance allows. That luck must not narrow the interval,
+        # so only their t distribution remains.
+        pooled = combine("paule-mandel", effects[None], variances[None], slice(1))
+        mean, variance, tau2, q = pooled[0]
+        i2 = 1 - dof / max(q, dof)
+    own, new = special.stdtrit(dof, (1 + confidence) / 2) * np.sqrt(
+        [variance, variance + tau2]
+    )
+    return mean + np.array([0, -own, own, -new, new]), tau2, i2
