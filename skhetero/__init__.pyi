@@ -8,6 +8,7 @@ from . import genetics as genetics
 from . import io as io
 from . import landscape as landscape
 from . import mkl as mkl
+from . import model_selection as model_selection
 from . import plotting as plotting
 from . import preprocessing as preprocessing
 from . import subtyping as subtyping

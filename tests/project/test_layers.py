@@ -21,6 +21,7 @@ LAYERS = [
         "bayesnet",
         "genetics",
     },
+    {"model_selection"},
     {"plotting", "datasets"},
 ]
 LAYER = {package: number for number, own in enumerate(LAYERS) for package in own}

@@ -11,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from sklearn.model_selection import LeaveOneGroupOut, cross_validate
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -101,6 +102,22 @@ def _(variant):
             covariates=["NPI", "AGE_AT_DIAGNOSIS"],
         ),
         lambda: CoxPHFitter().fit(X.dropna(), "OS_MONTHS", "dead"),
+    )
+
+
+@case("cross_validate_cohorts", "zscores, 600 x 30", "`cross_validate`", gaps=False)
+def _(variant):
+    X, y = table(inputs.zscores, variant, 600, 30)
+    model, y, cohorts = LogisticRegression(), y == y[0], np.arange(len(X)) % 3
+    scoring, cv = (
+        ["roc_auc", "balanced_accuracy", "neg_brier_score"],
+        LeaveOneGroupOut(),
+    )
+    yield Step(
+        "",
+        lambda: sk.model_selection.cross_validate_cohorts(model, X, y, cohorts=cohorts),
+        lambda: cross_validate(model, X, y, groups=cohorts, cv=cv, scoring=scoring),
+        same_job=True,
     )
 
 
