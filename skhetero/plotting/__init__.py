@@ -5,7 +5,9 @@ from ._availability import AvailabilityDisplay
 from ._bayesian_network import BayesianNetworkDisplay
 from ._beta_mixture import BetaMixtureDisplay
 from ._cluster_dendrogram import ClusterDendrogramDisplay
+from ._cohort_calibration import CohortCalibrationDisplay
 from ._cohort_performance import CohortPerformanceDisplay
+from ._cohort_scores import CohortScoreDisplay
 from ._enrichment import EnrichmentDisplay, RunningSumDisplay
 from ._fold_change import FoldChangeDisplay
 from ._forest import CohortForestDisplay, HazardRatioDisplay
@@ -25,8 +27,10 @@ __all__ = [
     "BayesianNetworkDisplay",
     "BetaMixtureDisplay",
     "ClusterDendrogramDisplay",
+    "CohortCalibrationDisplay",
     "CohortForestDisplay",
     "CohortPerformanceDisplay",
+    "CohortScoreDisplay",
     "ComponentAssociationDisplay",
     "EnrichmentDisplay",
     "FeatureHeatmapDisplay",

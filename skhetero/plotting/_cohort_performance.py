@@ -12,6 +12,7 @@ from .._core.cohorts import cohort_columns, find_cohorts
 from .._core.frames import to_pandas
 from .._core.targets import read_target
 from .._core.typing import TableLike
+from .._stats.intervals import wilson
 from ._base import NEGATIVE, POSITIVE, Display, label_ticks
 
 
@@ -127,8 +128,6 @@ class CohortPerformanceDisplay(Display):
 def _rates(
     y_true: Any, y_pred: Any, cohorts: Any, pos_label: Any, confidence: float
 ) -> pd.DataFrame:
-    from statsmodels.stats.proportion import proportion_confint
-
     check_number("confidence", confidence, 0, 1, strict=True)
     truth = read_target(y_true, len(y_pred))
     if len(cohorts) != len(truth):
@@ -153,7 +152,5 @@ def _rates(
     )
     by_cell = samples.groupby(["cohort", "measure"], sort=False)["right"]
     rates = by_cell.agg(rate="mean", correct="sum", n="size")
-    low, high = proportion_confint(
-        rates["correct"], rates["n"], 1 - confidence, "wilson"
-    )
+    low, high = wilson(rates["rate"].to_numpy(), rates["n"].to_numpy(), confidence)
     return rates.assign(low=low, high=high)

@@ -13,17 +13,23 @@ from ..subtyping import SurvivalComparison
 from ._base import NEGATIVE, POSITIVE, Display, label_ticks, literal
 
 
-def draw_intervals(ax: Axes, rows: Any, estimates: pd.DataFrame, **style: Any) -> None:
+def draw_intervals(
+    ax: Axes, rows: Any, estimates: pd.DataFrame, decimals: int = 2, **style: Any
+) -> None:
     """Draw columns of (estimate, lower, upper), and write them out on the right."""
+
+    def write(value: float) -> str:
+        return f"{value:.2g}" if abs(value) >= 1e7 else f"{value:.{decimals}f}"
+
     middle, lower, upper = estimates.to_numpy(float).T
     ax.hlines(rows, lower, upper, color=style["color"])
     ax.plot(middle, rows, linestyle="", **style)
     for row, m, low, high in zip(rows, middle, lower, upper, strict=True):
-        text = "not estimable" if np.isnan(m) else f"{m:.2f}"
+        text = "not estimable" if np.isnan(m) else write(m)
         ax.text(
             1.02,
             row,
-            text if np.isnan(low) else f"{text} ({low:.2f}, {high:.2f})",
+            text if np.isnan(low) else f"{text} ({write(low)}, {write(high)})",
             transform=ax.get_yaxis_transform(),
             va="center",
             fontsize="small",
