@@ -12,6 +12,13 @@ from .._core.typing import Array
 from ._study import Study
 
 
+def class_codes(labels: Array, classes: Array) -> Array:
+    """Each label's position in `classes`, or -1."""
+    # scikit-learn turns nullable booleans into floats, which a pandas Index would not match.
+    code = {label: k for k, label in enumerate(classes.tolist())}
+    return np.array([code.get(label, -1) for label in np.asarray(labels).tolist()])
+
+
 @dataclass(frozen=True)
 class HeldOut:
     """One cohort's rows, the model that never saw them, and each method's output."""
@@ -35,7 +42,7 @@ class HeldOut:
             return None
         absent = 0.0 if method == "predict_proba" else np.nan
         columns = np.full((len(values), len(classes)), absent)
-        columns[:, pd.Index(classes).get_indexer(self.model.classes_)] = values
+        columns[:, class_codes(self.model.classes_, classes)] = values
         return columns
 
 

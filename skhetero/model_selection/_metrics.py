@@ -12,7 +12,7 @@ from .._core.checks import examples
 from .._core.typing import Array
 from .._stats import performance
 from .._stats.intervals import Estimate, Scale
-from ._held_out import HeldOut
+from ._held_out import HeldOut, class_codes
 from ._study import Study
 
 
@@ -35,7 +35,7 @@ class Sample:
     def predicted(self) -> Array:
         predicted = self.held.outputs["predict"]
         if self.study.task == "classification":
-            return pd.Index(self.study.classes).get_indexer(predicted)
+            return class_codes(predicted, self.study.classes)
         return predicted.astype(np.float64)
 
     @property

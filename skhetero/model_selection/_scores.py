@@ -139,6 +139,17 @@ def _warn_of_gaps(table: pd.DataFrame) -> None:
         )
 
 
+def _warn_of_small_cohorts(samples: list[Sample]) -> None:
+    """A score's bias goes as 1 / n and the mean's error as 1 / sqrt(k n), so k / n counts."""
+    k, n = len(samples), np.median([own.patients.max() + 1 for own in samples])
+    if k >= 10 and 3 * k > n:
+        warn(
+            f"The {k} cohorts have a median of {n:g} patients. A mean of many scores from "
+            "small cohorts is biased, and its interval can miss. Join small cohorts, "
+            "and pass the new labels as cohorts=."
+        )
+
+
 def score_table(
     study: Study,
     folds: list[HeldOut],
@@ -161,4 +172,5 @@ def score_table(
     columns = [c for c in _COLUMNS if not c.startswith("n_") or c in rows[-1]]
     table = pd.DataFrame(rows, columns=columns)
     _warn_of_gaps(table)
+    _warn_of_small_cohorts(samples)
     return table

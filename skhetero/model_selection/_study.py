@@ -13,8 +13,10 @@ from sklearn.utils import indexable
 
 from .._core.checks import examples
 from .._core.cohorts import (
+    COHORT_LEVEL,
     Cohorts,
     cohort_columns,
+    cohort_level,
     given_cohorts,
     index_with_cohorts,
     with_level,
@@ -43,8 +45,9 @@ class Study:
     task: Task
     # Positions in `classes`, numbers, or times.
     truth: Array
-    # The last class of two, or the event. Both are empty where they do not apply.
+    # 1 for an event, or for the last class of two. Empty for other targets.
     events: Array
+    # Empty unless the task is classification.
     classes: Array
 
     @classmethod
@@ -82,7 +85,11 @@ def _read_target(estimator: Any, y: Any, n: int) -> tuple[Task, Array, Array, Ar
         numbers = to_numbers(read_target(table, n).to_frame("y"))
         task, truth, events = "regression", numbers[:, 0].astype(np.float64), nothing
     else:
-        task, (truth, events) = "survival", read_survival_target(table, n)
+        try:
+            task, (truth, events) = "survival", read_survival_target(table, n)
+        except ValueError as error:
+            error.add_note("A y of several columns is read as time and event.")
+            raise
     if len(unknown := np.flatnonzero(~np.isfinite(truth))):
         raise ValueError(
             f"y is missing or infinite in {len(unknown)} rows, at positions "
@@ -101,6 +108,12 @@ def _carrying_cohorts(
     columns = cohort_columns(frame, cohort)
     if cohorts.source is None:
         index = with_level(frame.index, cohorts.labels[cohorts.codes])
+    elif cohort_level(frame) is None and cohort_level(frame, cohort) is not None:
+        # Steps find a level of this name both with cohort="auto" and by its old name.
+        names = frame.index.names
+        index = frame.index.set_names(
+            [f"{name}__{COHORT_LEVEL}" if name == cohort else name for name in names]
+        )
     else:
         index = index_with_cohorts(frame, cohort, columns)
     # A step that finds its cohorts by position would be handed a feature in their place.

@@ -5,6 +5,7 @@ PART is one of:
 cohort     how often one cohort's 95% interval holds the true score
 bootstrap  the same for scorers without a formula
 summary    the same for the summary's intervals, with given predictions
+alike      the same for each metric's mean, where all cohorts have one true score
 fitted     the same for the whole report, where folds share their training cohorts
 speed      time beside cross_validate with LeaveOneGroupOut
 """
@@ -187,6 +188,20 @@ def summary(repeats, rng):
         yield row
 
 
+def alike(repeats, rng):
+    for name, (draw, scale) in SETTINGS.items():
+        truth, row = draw(rng, np.arange(LARGE)).score, {"score": name}
+        for k, n in (5, 30), (5, 200), (10, 30), (20, 10), (20, 30), (20, 200):
+            hits = []
+            for _ in range(repeats):
+                own = [draw(rng, np.arange(n)) for _ in range(k)]
+                own = [estimate for estimate in own if np.isfinite(estimate.score)]
+                if found := _summary(own, [n] * len(own), scale, 0.95):
+                    hits.append(found["lower"] <= truth <= found["upper"])
+            row[f"{k} x {n} rows"] = percent(hits)
+        yield row
+
+
 def fitted(repeats, rng, n=100, p=10):
     """Each cohort shifts its cases its own way, so a linear model's true AUC is known."""
 
@@ -263,7 +278,7 @@ def speed(repeats, rng):
             }
 
 
-PARTS = {cohort: 2000, bootstrap: 200, summary: 1000, fitted: 300, speed: 3}
+PARTS = {cohort: 2000, bootstrap: 200, summary: 1000, alike: 400, fitted: 300, speed: 3}
 
 
 def main(name, repeats=None, seed=1):

@@ -153,10 +153,20 @@ def test_every_form_of_table_gives_one_report():
         (pl.DataFrame({**shifted.to_dict("list"), "cohort": list(COHORTS)}), {}),
         (shifted.to_numpy(), {"cohorts": list(COHORTS)}),
         (columns.assign(cohort=np.arange(150) % 2), {"cohorts": COHORTS}),
+        (shifted.rename_axis(["region", "sample"]), {"cohort": "region"}),
         (shifted, {"n_jobs": 2}),
     ):
         result = cross_validate_cohorts(model, table, y, **options)
         assert_frame_equal(result.scores, expected)
+
+
+@pytest.mark.parametrize(
+    "dtype", [bool, "boolean", "Int64", float, "category", "string"]
+)
+def test_every_type_of_label_gives_one_report(dtype):
+    expected = cross_validate_cohorts(MODEL, X, TWO).scores
+    result = cross_validate_cohorts(MODEL, X, (VALUE > 0).astype(dtype))
+    assert_frame_equal(result.scores, expected)
 
 
 def test_a_cohort_column_is_no_feature_and_sparse_input_stays_sparse():
@@ -283,6 +293,11 @@ def test_a_class_that_one_cohort_alone_has():
         ]
         found = by_cohort(result, "roc_auc_ovr").loc[cohort, "score"]
         assert found == pytest.approx(np.mean(areas))
+
+
+def test_many_small_cohorts_are_warned_of():
+    with pytest.warns(UserWarning, match="15 cohorts have a median of 10 patients"):
+        cross_validate_cohorts(Ridge(), X, VALUE, cohorts=np.arange(150) % 15)
 
 
 def test_awkward_cohorts():
