@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_number, warn
 from .cohorts import Cohorts, cohort_level
-from .frames import is_frame, like_input, to_pandas
+from .frames import is_frame, like_input, output_container, to_pandas
 from .options import check_literals
+from .persistence import PlainStateMixin
 from .schema import Schema, Table
 from .typing import Array, TableLike, TableOf, TableT
 
@@ -41,7 +43,7 @@ def learns(method: Method) -> Method:
     return cast(Method, learn)
 
 
-class TableEstimator(BaseEstimator):
+class TableEstimator(PlainStateMixin, BaseEstimator):
     """Remembers the columns of `fit`, and finds them again by name."""
 
     min_coverage: float
@@ -91,6 +93,7 @@ class TableEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
 
@@ -113,7 +116,14 @@ class TableTransformer(TransformerMixin, TableEstimator):
                     "steps will pool the cohorts. Keep them in the index: "
                     f"X.set_index({name!r}, append=True)."
                 )
-        return like_input(result, self._names_out, X)
+        return like_input(
+            result,
+            self._names_out,
+            X,
+            cohort=self._cohort,
+            container=output_container(self),
+            by_name=self.schema_.by_name,
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Get the names of the columns that `transform` returns.
@@ -205,7 +215,8 @@ class TableSelector(TableTransformer):
         X_selected : DataFrame or ndarray of shape (n_samples, n_selected)
         """
         check_is_fitted(self)
-        if isinstance(X, np.ndarray) and not self.schema_.cohort_columns:
+        is_matrix = isinstance(X, np.ndarray) or issparse(X)
+        if is_matrix and not self.schema_.cohort_columns:
             return self._as_fitted(X).to_numpy()[:, self._support]
         return self._output(self._read(X, self._names_out).features.copy(), X)
 

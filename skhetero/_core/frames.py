@@ -1,13 +1,25 @@
 """Any table in as a pandas frame, and the result out in the caller's kind."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
+from sklearn import get_config
 from sklearn.utils import check_array
 
+from .annotated import annotated_frame, annotated_index, is_annotated
 from .checks import examples
+from .dense import check_dense_size, to_dense
+from .foreign_frames import (
+    arrow_categorical,
+    from_foreign,
+    is_arrow_dictionary,
+    to_foreign,
+    to_polars,
+)
 from .typing import Array, TableLike
 
 
@@ -15,37 +27,58 @@ def is_frame(X: TableLike) -> bool:
     """Whether `X` has column names."""
     if isinstance(X, np.ndarray):
         return False
-    return isinstance(X, pd.DataFrame) or nw.dependencies.is_into_dataframe(X)
+    return isinstance(X, pd.DataFrame) or is_annotated(X) or _is_foreign(X)
 
 
-def row_index(X: TableLike) -> pd.Index | None:
+def _is_foreign(X: TableLike) -> bool:
+    return not isinstance(X, pd.DataFrame) and nw.dependencies.is_into_dataframe(X)
+
+
+def row_index(X: TableLike, cohort: Hashable = "auto") -> pd.Index | None:
     """The labels of the rows of `X`, if it has any. Its values are not read."""
-    return X.index if isinstance(X, pd.DataFrame) else None
-
-
-def _pandas_column(column: Any) -> Any:
-    if column.dtype == nw.Enum:
-        return pd.Categorical(column.to_list(), column.dtype.categories, ordered=True)
-    if column.dtype == nw.Categorical:
-        return pd.Categorical(column.to_list())
-    return column.to_numpy()
-
-
-def to_pandas(X: TableLike, *, what: str = "X") -> pd.DataFrame:
-    """`X` as a frame with unique column names. An array's are its positions."""
     if isinstance(X, pd.DataFrame):
-        frame = X
+        return X.index
+    return annotated_index(X, cohort) if is_annotated(X) else None
+
+
+def _with_plain_columns(frame: pd.DataFrame, what: str) -> pd.DataFrame:
+    """`frame` with sparse columns dense, and Arrow's dictionaries as categoricals."""
+    dtypes = frame.dtypes.tolist()
+    kinds = set(map(type, dtypes))
+    if pd.SparseDtype in kinds:
+        check_dense_size(frame.shape, np.float64, what)
+    elif pd.ArrowDtype not in kinds or not any(map(is_arrow_dictionary, dtypes)):
+        return frame
+
+    def plain(column: pd.Series) -> Any:
+        if isinstance(column.dtype, pd.SparseDtype):
+            return column.to_numpy()
+        if is_arrow_dictionary(column.dtype):
+            return arrow_categorical(column.array.__arrow_array__())
+        return column.array
+
+    columns = {j: plain(column) for j, (_, column) in enumerate(frame.items())}
+    return pd.DataFrame(columns, frame.index).set_axis(frame.columns, axis=1)
+
+
+def to_pandas(
+    X: TableLike, *, what: str = "X", cohort: Hashable = "auto"
+) -> pd.DataFrame:
+    """`X` as a dense frame with unique column names. An array's are its positions.
+
+    `cohort` may name a column of an AnnData's `obs`, which then joins the index.
+    """
+    if issparse(X):
+        X = to_dense(X, what)
+    if isinstance(X, pd.DataFrame):
+        frame = _with_plain_columns(X, what)
     elif type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         # check_array would pass it as it is, and take longer than one row's work.
         frame = pd.DataFrame(X, copy=False)
-    elif is_frame(X):
-        foreign = nw.from_native(X, eager_only=True)
-        if all(dtype.is_float() for dtype in foreign.schema.values()):
-            frame = pd.DataFrame(foreign.to_numpy(), columns=foreign.columns)
-        else:
-            frame = pd.DataFrame(
-                {c.name: _pandas_column(c) for c in foreign.iter_columns()}
-            )
+    elif is_annotated(X):
+        frame = annotated_frame(X, cohort, what)
+    elif _is_foreign(X):
+        frame = from_foreign(X)
     else:
         values = check_array(X, dtype=None, ensure_all_finite=False, input_name=what)
         if np.ma.isMaskedArray(X):
@@ -68,24 +101,34 @@ def to_pandas(X: TableLike, *, what: str = "X") -> pd.DataFrame:
     return frame
 
 
+def output_container(transformer: Any) -> str:
+    """What `set_output` asks of `transform`, else what the global setting does."""
+    # scikit-learn has no public way to read it, and `clone` copies no other record.
+    own = getattr(transformer, "_sklearn_output_config", {})
+    return str(own.get("transform", get_config()["transform_output"]))
+
+
 def like_input(
-    result: Array | pd.DataFrame, columns: pd.Index, X: TableLike
+    result: Array | pd.DataFrame,
+    columns: pd.Index,
+    X: TableLike,
+    *,
+    cohort: Hashable = "auto",
+    container: str = "default",
+    by_name: bool = True,
 ) -> TableLike:
-    """`result` as the kind of table that `X` is, with its index."""
+    """`result` as the kind of table that `X` is, with its index; pandas for an AnnData.
+
+    A `result` that is a frame holds columns of `X`, under their own names if `by_name`.
+    Frames are converted to `container` here, since scikit-learn's conversion loses
+    their types, and fails on Arrow tables.
+    """
     if not is_frame(X):
         return np.asarray(result)
+    passed_on = by_name and isinstance(result, pd.DataFrame)
     if not isinstance(result, pd.DataFrame):
-        index = X.index if isinstance(X, pd.DataFrame) else None
-        result = pd.DataFrame(result, index=index, columns=columns, copy=False)
-    if isinstance(X, pd.DataFrame):
+        result = pd.DataFrame(result, row_index(X, cohort), columns, copy=False)
+    if container == "pandas":
         return result
-    foreign = nw.from_native(X, eager_only=True)
-    backend = foreign.implementation
-    names = [str(name) for name in columns]
-    if (result.dtypes == np.float64).all():
-        return nw.from_numpy(result.to_numpy(), names, backend=backend).to_native()
-    # Only selectors give other dtypes, and they pass columns on unchanged.
-    return foreign.select(
-        nw.col(name) if name in foreign.schema else nw.lit(None, nw.Float64).alias(name)
-        for name in names
-    ).to_native()
+    table = to_foreign(result, X, passed_on) if _is_foreign(X) else result
+    return to_polars(table, result.dtypes.tolist()) if container == "polars" else table

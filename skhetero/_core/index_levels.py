@@ -36,6 +36,11 @@ def means_cohort(name: Any) -> bool:
     return _is(_COHORT_NAME, name)
 
 
+def means_patient(name: Any) -> bool:
+    """Whether a name, such as "donor" or "Patient ID", says that it holds patients."""
+    return _is(_PATIENT_NAME, name)
+
+
 def _count(index: pd.Index, level: int) -> int:
     """The number of different values of a level."""
     if isinstance(index, pd.MultiIndex):

@@ -37,7 +37,7 @@ class Schema:
         cls, owner: str, X: TableLike, cohort: Hashable, min_samples: int = 1
     ) -> tuple[Self, Table]:
         """The schema of `X`, and `X` with its cohort columns set aside."""
-        whole = to_pandas(X)
+        whole = to_pandas(X, cohort=cohort)
         if len(whole) < min_samples:
             raise ValueError(
                 f"X has {len(whole)} sample(s); {owner} needs at least {min_samples}. "
@@ -78,7 +78,7 @@ class Schema:
 
     def match(self, X: TableLike) -> pd.DataFrame:
         """`X` as a frame. Where names cannot be matched, positions are."""
-        whole, name = to_pandas(X), self.owner
+        whole, name = to_pandas(X, cohort=self.cohort), self.owner
         if self.by_name and is_frame(X):
             return whole
         if whole.shape[1] != len(self.columns):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
-# A pandas or Polars frame, an array, or nested lists.
+# A pandas, Polars or Arrow table, an AnnData or MuData, a matrix, or nested lists.
 TableLike: TypeAlias = Any
 if TYPE_CHECKING:
     import typing_extensions

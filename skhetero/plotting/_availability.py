@@ -46,7 +46,7 @@ class AvailabilityDisplay(Display):
         -------
         display : AvailabilityDisplay
         """
-        table = to_pandas(X)
+        table = to_pandas(X, cohort=cohort)
         cohorts = find_cohorts(table, cohort, cohort_columns(table, cohort))
         labels = cohorts.labels if cohorts.labels[0] is not None else ["all"]
         sizes = pd.Series(np.bincount(cohorts.codes), labels)

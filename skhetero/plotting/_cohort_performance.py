@@ -61,7 +61,7 @@ class CohortPerformanceDisplay(Display):
         -------
         display : CohortPerformanceDisplay
         """
-        table = to_pandas(X)
+        table = to_pandas(X, cohort=cohort)
         cohorts = find_cohorts(table, cohort, cohort_columns(table, cohort))
         pos_label = estimator.classes_[-1] if pos_label is None else pos_label
         check_option("pos_label", pos_label, estimator.classes_.tolist())

@@ -47,7 +47,7 @@ def infer_feature_types(
     t        ordinal  [Tis, T1c, T2]  3
     er        binary          [-, +]  3
     """
-    whole = to_pandas(X)
+    whole = to_pandas(X, cohort=cohort)
     aside = cohort_columns(whole, cohort)
     features, cohorts = whole.drop(columns=aside), find_cohorts(whole, cohort, aside)
     types = infer_types(features, feature_types, whole.columns)

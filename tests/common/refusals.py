@@ -27,7 +27,6 @@ _ONE_CLASS = "y has only 1 class"
 # Tables that cannot be read at all, and numbers that are no beta values.
 _UNREADABLE = {
     "duplicate": {"duplicate column names: ": ALL},
-    "sparse": {r"dense data is required\. Use '\.toarray": ALL},
     "transposed": {r"cohorts in the columns.*X\.T": ALL},
     "huge": {"beta values lie from 0 to 1": {"BetaMixture"}},
 }

@@ -144,7 +144,7 @@ def interaction_test(
     """
     check_option("coding", coding, get_args(GenotypeModel))
     check_number("confidence", confidence, 0, 1, strict=True)
-    frame = to_pandas(X)
+    frame = to_pandas(X, cohort=cohort)
     columns, aside = frame.columns, cohort_columns(frame, cohort)
     cohorts = find_cohorts(frame, cohort, aside)
     _, cases = read_cases(y, len(frame), pos_label)
