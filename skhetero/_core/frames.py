@@ -44,7 +44,9 @@ def row_index(X: TableLike, cohort: Hashable = "auto") -> pd.Index | None:
 def _with_plain_columns(frame: pd.DataFrame, what: str) -> pd.DataFrame:
     """`frame` with sparse columns dense, and Arrow's dictionaries as categoricals."""
     dtypes = frame.dtypes.tolist()
-    kinds = set(map(type, dtypes))
+    # Most wide tables have one dtype, which counting finds far sooner than a set does.
+    is_uniform = bool(dtypes) and dtypes.count(dtypes[0]) == len(dtypes)
+    kinds = set(map(type, dtypes[:1] if is_uniform else dtypes))
     if pd.SparseDtype in kinds:
         check_dense_size(frame.shape, np.float64, what)
     elif pd.ArrowDtype not in kinds or not any(map(is_arrow_dictionary, dtypes)):

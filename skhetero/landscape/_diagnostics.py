@@ -90,13 +90,13 @@ def neighborhood_stability(
     check_number("n_neighbors", n_neighbors, 1, integer=True)
     check_number("train_size", train_size, 0, 1, strict=True)
     check_number("n_refits", n_refits, 1, integer=True)
-    landscape, table = unwrap(landscape), to_pandas(X)
+    cohort = find_step(landscape, FrozenPCALandscape)[0].cohort
+    landscape, table = unwrap(landscape), to_pandas(X, cohort=cohort)
     X = table if is_frame(X) else table.to_numpy()
     original = _placed(landscape, X)[:, :n_components]
     known = ~np.isnan(original[:, 0])
     k = min(n_neighbors, max(known.sum() // 2, 1))
     before = _neighborhoods(original[known], k)
-    cohort = find_step(landscape, FrozenPCALandscape)[0].cohort
     groups = find_cohorts(table, cohort, cohort_columns(table, cohort)).rows()
     rng = np.random.default_rng(draw_seed(random_state))
     subsets = [

@@ -100,6 +100,7 @@ IN_USE = (
         "transposed, plain ids": {_TOO_FEW: ALL},
         "two header rows": {_TOO_FEW: ALL},
         "array": _UNSEEN,
+        "sparse": _UNSEEN,
     }
 )
 

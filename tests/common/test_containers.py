@@ -21,6 +21,7 @@ from skhetero._core import checks
 from skhetero._core.cohorts import find_cohorts, warn_of_patients
 from skhetero._core.frames import to_pandas
 from skhetero._core.row_order import check_row_order
+from skhetero.landscape import neighborhood_stability
 from skhetero.tables import infer_feature_types
 from tests.estimators import (
     assert_same,
@@ -81,7 +82,7 @@ def test_anndata_is_its_frame(name):
 @advice
 def test_a_sparse_matrix_is_its_array(name):
     X, y = data_for(name, n=60, p=6)
-    values = X.mask(X < 0, 0).to_numpy()
+    values = np.ascontiguousarray(X.mask(X < 0, 0))
     fitted = assert_same_fit(name, sparse.csr_array(values), values, y)
     if hasattr(fitted, "transform"):
         assert type(fitted.transform(sparse.coo_matrix(values))) is np.ndarray
@@ -207,6 +208,23 @@ def test_any_column_can_be_the_cohort_and_reaches_the_next_step():
     )
     with pytest.raises(ValueError, match="cohort names 'organ'"):
         sk.CohortScaler(cohort="organ").fit(adata)
+
+
+@advice
+def test_a_landscape_is_refitted_within_the_picked_cohorts():
+    X = make_data().X
+    adata = as_anndata(X)
+    adata.obs = adata.obs.rename(columns={"cohort": "tissue"})
+    ours, expected = (
+        neighborhood_stability(
+            sk.FrozenPCALandscape(3, cohort=cohort, random_state=0).fit(table),
+            table,
+            n_refits=2,
+            random_state=0,
+        )
+        for table, cohort in ((adata, "tissue"), (X, "auto"))
+    )
+    assert_same(ours, expected)
 
 
 def test_two_columns_that_could_be_the_cohort_need_a_choice():
