@@ -9,13 +9,18 @@ import pandas as pd
 
 from .checks import examples, warn
 from .frames import is_frame
-from .index_levels import check_levels_explained, repeated_patients, settled_level
+from .index_levels import (
+    COHORT_LEVEL,
+    check_levels_explained,
+    cohort_level_name,
+    named_cohort,
+    repeated_patients,
+    settled_level,
+)
 from .missing import distinct_values
 from .names import locate
 from .row_order import check_row_order
 from .typing import Array, TableLike
-
-COHORT_LEVEL = "cohort"
 
 
 class CohortWarning(UserWarning):
@@ -55,23 +60,12 @@ class Cohorts:
         return np.array([position.get(label, -1) for label in self.labels])[self.codes]
 
 
-def _cohort_names(names: list[Any]) -> list[Any]:
-    """Those of `names` that are cohort or end in __cohort, in any letter case."""
-    endings = (COHORT_LEVEL, f"__{COHORT_LEVEL}")
-    return [n for n in names if isinstance(n, str) and n[-8:].lower() in endings]
-
-
-def _level_name(column: Hashable) -> Hashable:
-    """The name of a cohort column in the index, where "auto" and its own name find it."""
-    return column if _cohort_names([column]) else f"{column}__{COHORT_LEVEL}"
-
-
 def cohort_level(frame: pd.DataFrame, cohort: Any = "auto") -> Hashable | None:
     """The index level that `cohort` names, or that is called cohort, if there is one."""
     names = [name for name in frame.index.names if name is not None]
     if cohort == "auto":
-        return min(_cohort_names(names), key=len, default=None)
-    wanted = (cohort, _level_name(cohort)) if cohort is not None else ()
+        return min(named_cohort(names), key=len, default=None)
+    wanted = (cohort, cohort_level_name(cohort)) if cohort is not None else ()
     return next((name for name in wanted if name in names), None)
 
 
@@ -83,7 +77,7 @@ def cohort_columns(frame: pd.DataFrame, cohort: Any) -> list[Hashable]:
             f"position, 'auto' or None; got a {type(cohort).__name__}. Put the labels "
             "in X, as merge_cohorts does."
         )
-    names = _cohort_names(frame.columns.tolist())
+    names = named_cohort(frame.columns.tolist())
     in_index = cohort_level(frame, cohort) is not None
     if cohort in (None, "auto") or (in_index and cohort not in frame.columns):
         return names
@@ -123,7 +117,7 @@ def index_with_cohorts(
     column = _cohort_column(frame, "auto" if cohort is None else cohort, columns)
     if column is None:
         return None
-    return with_level(frame.index, column.array, _level_name(column.name))
+    return with_level(frame.index, column.array, cohort_level_name(column.name))
 
 
 def find_cohorts(

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal, TypeVar, cast
 
 import numpy as np
 import pandas as pd
-from sklearn import get_config
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -24,9 +24,10 @@ from .cohorts import (
     with_level,
 )
 from .folds import Folds, make_folds
-from .frames import is_frame, like_input, to_pandas
+from .frames import is_frame, like_input, output_container, row_index, to_pandas
 from .index_levels import repeated_patients
 from .options import check_literals
+from .persistence import PlainStateMixin
 from .ranges import TrainingRanges
 from .row_order import check_row_order
 from .schema import Schema, Table
@@ -67,7 +68,7 @@ def learns(method: Method) -> Method:
     return cast(Method, learn)
 
 
-class TableEstimator(BaseEstimator):
+class TableEstimator(PlainStateMixin, BaseEstimator):
     """Remembers the columns of `fit`, and finds them again by name."""
 
     min_coverage: float
@@ -204,6 +205,7 @@ class TableEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
         return tags
 
 
@@ -232,25 +234,32 @@ class TableTransformer(TransformerMixin, TableEstimator):
 
     def _output(self, result: Array | pd.DataFrame, X: TableLike) -> TableLike:
         """`result` as the kind of table that `X` is. A cohort column joins its index."""
-        schema, index = self.schema_, None
+        schema, container, index = self.schema_, output_container(self), None
         if schema.cohort_columns and is_frame(X):
             whole = to_pandas(X)
             index = index_with_cohorts(whole, schema.cohort, schema.cohort_columns)
-        if index is None:
-            output = like_input(result, self._names_out, X)
-        else:
-            # Even for Polars, which has no index to carry them in.
-            output = like_input(result, self._names_out, whole)
-            output.index = index
-        self._warn_if_output_loses_cohorts(output)
-        return output
+        if index is not None:
+            # So it gives pandas even for Polars, which has no index to carry them in.
+            X = pd.DataFrame(index=index)
+            result = (
+                result.set_axis(index) if isinstance(result, pd.DataFrame) else result
+            )
+        if container == "polars":
+            self._warn_of_losing(row_index(X, schema.cohort))
+        return like_input(
+            result,
+            self._names_out,
+            X,
+            cohort=schema.cohort,
+            container=container,
+            by_name=schema.by_name,
+        )
 
-    def _warn_if_output_loses_cohorts(self, output: TableLike) -> None:
-        own = getattr(self, "_sklearn_output_config", {})
-        container = own.get("transform", get_config()["transform_output"])
-        if container != "polars" or not isinstance(output, pd.DataFrame):
-            return
-        if self.schema_.cohorts(output, strict=False).source is not None:
+    def _warn_of_losing(self, index: pd.Index | None) -> None:
+        if (
+            self.schema_.cohorts(pd.DataFrame(index=index), strict=False).source
+            is not None
+        ):
             warn(
                 f"{type(self).__name__} is set to give Polars frames, which cannot carry "
                 "the cohorts, so later steps will pool them. Use skhetero.make_pipeline, "
@@ -344,7 +353,8 @@ class TableSelector(TableTransformer):
         X_selected : DataFrame or ndarray of shape (n_samples, n_selected)
         """
         check_is_fitted(self)
-        if isinstance(X, np.ndarray) and not self.schema_.cohort_columns:
+        is_matrix = isinstance(X, np.ndarray) or issparse(X)
+        if is_matrix and not self.schema_.cohort_columns:
             selected = self._as_fitted(X).to_numpy()[:, self._support]
             frame = pd.DataFrame(selected, columns=self._names_out, copy=False)
             self._check_new(Table(frame, frame))

@@ -10,6 +10,8 @@ import pandas as pd
 from .checks import examples
 from .typing import Array
 
+COHORT_LEVEL = "cohort"
+
 _SUFFIX = "s?(id|name|label|number|no|code|barcode)?"
 # In trial databases, "study id" and "hospital number" are the patient's.
 _COHORT_NAME = re.compile(
@@ -31,9 +33,25 @@ def _is(pattern: re.Pattern[str], name: Any) -> bool:
     return bool(pattern.fullmatch(letters))
 
 
+def named_cohort(names: list[Any]) -> list[Any]:
+    """Those of `names` that are cohort or end in __cohort, in any letter case."""
+    endings = (COHORT_LEVEL, f"__{COHORT_LEVEL}")
+    return [n for n in names if isinstance(n, str) and n[-8:].lower() in endings]
+
+
+def cohort_level_name(name: Hashable) -> Hashable:
+    """A name for a level of cohorts, which both "auto" and `name` itself find."""
+    return name if named_cohort([name]) else f"{name}__{COHORT_LEVEL}"
+
+
 def means_cohort(name: Any) -> bool:
     """Whether a name, such as "study" or "Batch ID", says that it holds cohorts."""
     return _is(_COHORT_NAME, name)
+
+
+def means_patient(name: Any) -> bool:
+    """Whether a name, such as "donor" or "Patient ID", says that it holds patients."""
+    return _is(_PATIENT_NAME, name)
 
 
 def _count(index: pd.Index, level: int) -> int:

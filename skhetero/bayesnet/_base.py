@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, examples, warn
-from .._core.cohorts import COHORT_LEVEL
 from .._core.estimator import TableEstimator
 from .._core.feature_types import Distinct, encode, infer_types, warn_of_identifiers
+from .._core.index_levels import COHORT_LEVEL
 from .._core.kinds import Kind
 from .._core.names import as_list
 from .._core.parallel import draw_seed, map_chunks

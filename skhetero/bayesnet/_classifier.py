@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 from .._core.classifiers import CohortClassifierMixin
-from .._core.cohorts import COHORT_LEVEL
 from .._core.estimator import learns
+from .._core.index_levels import COHORT_LEVEL
 from .._core.targets import read_classes
 from .._core.typing import Array, TableLike
 from ._base import SHARED_DOC

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.checks import examples
-from .._core.cohorts import COHORT_LEVEL
+from .._core.index_levels import COHORT_LEVEL
 from .._core.names import as_list, locate
 from .._core.typing import Array
 from ._graphs import topological_order

@@ -9,8 +9,8 @@ from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_memory, check_number
-from .._core.cohorts import COHORT_LEVEL
 from .._core.estimator import learns
+from .._core.index_levels import COHORT_LEVEL
 from .._core.parallel import draw_seed
 from .._core.typing import Array, Seed, TableLike
 from ._base import SHARED_DOC

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import Bunch, check_random_state
 
 from .._core.checks import check_number
-from .._core.cohorts import COHORT_LEVEL
+from .._core.index_levels import COHORT_LEVEL
 from .._core.typing import Array, Seed
 from ..tables import merge_views
 

@@ -11,6 +11,7 @@ from sklearn.metrics import check_scoring, get_scorer_names
 from .._core.checks import examples
 from .._core.typing import Array
 from .._stats import performance
+from .._stats.groups import indicators
 from .._stats.intervals import Estimate, Scale
 from ._held_out import HeldOut, class_codes
 from ._study import Study
@@ -79,7 +80,9 @@ def _auc(own: Sample) -> Estimate:
 
 
 def _brier(own: Sample) -> Estimate:
-    errors = own.by_class("predict_proba") - np.eye(len(own.study.classes))[own.truth]
+    errors = own.by_class("predict_proba") - indicators(
+        own.truth, np.arange(len(own.study.classes))
+    )
     losses = errors[:, 1] ** 2 if errors.shape[1] == 2 else (errors**2).sum(axis=1)
     return performance.negative_loss(losses, own.patients)
 

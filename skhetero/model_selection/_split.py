@@ -18,7 +18,7 @@ def table_cohorts(X: TableLike, cohort: Hashable) -> Cohorts | None:
     """The cohorts that `X` carries, if any."""
     if X is None or (cohort in ("auto", None) and not is_frame(X)):
         return None
-    frame = to_pandas(X)
+    frame = to_pandas(X, cohort=cohort)
     cohorts = find_cohorts(frame, cohort, cohort_columns(frame, cohort))
     return None if cohorts.source is None else cohorts
 

@@ -13,7 +13,6 @@ from sklearn.utils import indexable
 
 from .._core.checks import examples
 from .._core.cohorts import (
-    COHORT_LEVEL,
     Cohorts,
     cohort_columns,
     cohort_level,
@@ -22,7 +21,7 @@ from .._core.cohorts import (
     with_level,
 )
 from .._core.frames import is_frame, row_index, to_pandas
-from .._core.index_levels import repeated_patients
+from .._core.index_levels import cohort_level_name, repeated_patients
 from .._core.missing import to_numbers
 from .._core.row_order import check_row_order
 from .._core.targets import read_classes, read_survival_target, read_target
@@ -104,7 +103,7 @@ def _carrying_cohorts(
     """`X` with its cohorts in the index, where our steps find them and no step fits them."""
     if not is_frame(X) and (sparse.issparse(X) or np.ndim(X) != 2):
         return X
-    frame = to_pandas(X)
+    frame = to_pandas(X, cohort=cohort)
     columns = cohort_columns(frame, cohort)
     if cohorts.source is None:
         index = with_level(frame.index, cohorts.labels[cohorts.codes])
@@ -112,7 +111,7 @@ def _carrying_cohorts(
         # Steps find a level of this name both with cohort="auto" and by its old name.
         names = frame.index.names
         index = frame.index.set_names(
-            [f"{name}__{COHORT_LEVEL}" if name == cohort else name for name in names]
+            [cohort_level_name(name) if name == cohort else name for name in names]
         )
     else:
         index = index_with_cohorts(frame, cohort, columns)

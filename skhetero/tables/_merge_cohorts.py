@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from .._core.checks import examples, warn
-from .._core.cohorts import COHORT_LEVEL
+from .._core.index_levels import COHORT_LEVEL
 from .._core.missing import holds_numbers
 from .._core.typing import TableLike
 from ._named_tables import read_tables

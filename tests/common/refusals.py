@@ -27,7 +27,6 @@ _ONE_CLASS = "y has only 1 class"
 # Tables that cannot be read at all, and numbers that are no beta values.
 _UNREADABLE = {
     "duplicate": {"duplicate column names: ": ALL},
-    "sparse": {r"dense data is required\. Use '\.toarray": ALL},
     "transposed": {r"cohorts in the columns.*X\.T": ALL},
     "huge": {"beta values lie from 0 to 1": {"BetaMixture"}},
 }
@@ -73,7 +72,7 @@ IN_FIT = _UNREADABLE | {
         "1 sample.* needs at least 2": NEED_TWO_ROWS,
         _ONE_CLASS: NEED_CLASSES - NEED_TWO_ROWS,
     },
-    "array": {"lost its cohorts.*cohort=None": {"CohortScaler"}},
+    **{kind: {"lost its cohorts": {"CohortScaler"}} for kind in ("array", "sparse")},
     "cohorts by class": _CONFOUNDED,
     "cohorts of one": {
         "nothing varies within cohorts.*cohort=None": {"FrozenPCALandscape"},
@@ -105,7 +104,7 @@ IN_USE = _UNREADABLE | {
     "integer names": {_TOO_FEW: ALL},
     "transposed, plain ids": {_TOO_FEW: ALL},
     "two header rows": {_TOO_FEW: ALL},
-    "array": {"have no cohort.*cohorts=": SCALERS},
+    **{kind: {"have no cohort.*cohorts=": SCALERS} for kind in ("array", "sparse")},
 }
 
 # The estimator was fitted on the awkward table, and is given the plain one.

@@ -134,6 +134,7 @@ def check_result(name, fitted, train, new):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = outputs(fitted, new)
+    train, new = (X.toarray() if sparse.issparse(X) else X for X in (train, new))
     assert len(result) == new.shape[0]
     if is_classifier(fitted) and hasattr(fitted, "predict_proba"):
         assert_same(np.asarray(fitted.predict_proba(new)).sum(axis=1), 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..._core.cohorts import COHORT_LEVEL
+from ..._core.index_levels import COHORT_LEVEL
 from ..._core.typing import Array
 from .._variables import Nodes
 from .boolean_rules import rule_text

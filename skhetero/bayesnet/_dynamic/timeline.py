@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..._core.checks import examples
-from ..._core.cohorts import COHORT_LEVEL, Cohorts
+from ..._core.cohorts import Cohorts
+from ..._core.index_levels import COHORT_LEVEL
 from ..._core.missing import distinct_values, to_numbers
 from ..._core.names import locate
 from ..._core.typing import Array

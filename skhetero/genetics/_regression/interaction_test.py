@@ -154,7 +154,7 @@ def interaction_test(
     """
     check_option("coding", coding, get_args(GenotypeModel))
     check_number("confidence", confidence, 0, 1, strict=True)
-    frame = to_pandas(X)
+    frame = to_pandas(X, cohort=cohort)
     columns, aside = frame.columns, cohort_columns(frame, cohort)
     check_row_order(X, y=y)
     warn_if_nameless("interaction_test", X, cohort, cohorts)
