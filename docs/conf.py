@@ -63,6 +63,8 @@ def write_api_index(app: Sphinx, config: object) -> None:
         "Every estimator, `merge_cohorts` and `merge_views` can also be imported from",
         "`skhetero` itself. Estimators also have scikit-learn's `get_params`,",
         "`set_params`, `set_output` and metadata routing.",
+        *("", ".. currentmodule:: skhetero", "", ".. autosummary::", "   :toctree:"),
+        *("   :signatures: none", "", "   make_pipeline", "   CohortWarning"),
     ]
     public = (getattr(skhetero, name) for name in skhetero.__all__)
     for package in filter(inspect.ismodule, public):

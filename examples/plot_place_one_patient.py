@@ -10,9 +10,13 @@ patient, whose array lacks a third of the genes.
 import warnings
 
 import matplotlib.pyplot as plt
-from sklearn.pipeline import make_pipeline
 
-from skhetero import FrozenPCALandscape, GeneSetScorer, HousekeepingRankNormalizer
+from skhetero import (
+    FrozenPCALandscape,
+    GeneSetScorer,
+    HousekeepingRankNormalizer,
+    make_pipeline,
+)
 from skhetero.datasets import load_breast_cohorts, load_gene_ontology
 from skhetero.landscape import (
     component_associations,

@@ -12,8 +12,7 @@ import warnings
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import cross_val_score
 
 from skhetero import (
     CohortScaler,
@@ -22,8 +21,10 @@ from skhetero import (
     RDNModuleFinder,
     SMOMKLClassifier,
     SparseKMeansSubtyper,
+    make_pipeline,
 )
 from skhetero.datasets import load_breast_cohorts
+from skhetero.model_selection import LeaveOneCohortOut
 from skhetero.plotting import LandscapeDisplay, ModuleNetworkDisplay
 
 breast = load_breast_cohorts()
@@ -55,9 +56,7 @@ classifier = make_pipeline(
 )
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", ".* far off the landscape")
-    aucs = cross_val_score(
-        classifier, X, er, groups=cohort, cv=LeaveOneGroupOut(), scoring="roc_auc"
-    )
+    aucs = cross_val_score(classifier, X, er, cv=LeaveOneCohortOut(), scoring="roc_auc")
 print("\nER status, leaving one cohort out")
 for name, auc in zip(sorted(cohort.unique()), aucs, strict=True):
     print(f"  {name}: AUC {auc:.2f}")

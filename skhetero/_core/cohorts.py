@@ -24,15 +24,7 @@ from .typing import Array, TableLike
 
 
 class CohortWarning(UserWarning):
-    """The cohorts of a table may have been lost, so that its samples are pooled.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> from skhetero import CohortWarning
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", CohortWarning)
-    """
+    """The cohorts of a table may have been lost, so that its samples are pooled."""
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class UsualGaps:
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> Self:
-        return cls(rows.columns, np.packbits(~pd.isna(rows.to_numpy()), axis=1))
+        return cls(rows.columns, np.packbits(rows.notna().to_numpy(), axis=1))
 
     def _thinnest(self, wanted: pd.Index, is_view: bool) -> float:
         """The share of `wanted` that all but a twentieth of the training rows had."""
@@ -44,7 +44,7 @@ class UsualGaps:
         A table that is no thinner than the training rows passes, since cohorts differ in
         their columns. So does a view that is empty altogether.
         """
-        if 1 - pd.isna(frame.iloc[:1].to_numpy()).mean() >= min_coverage:
+        if frame.iloc[:1].notna().to_numpy().mean() >= min_coverage:
             return
         measured = frame.notna().any().to_numpy()
         share = measured.mean()

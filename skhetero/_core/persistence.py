@@ -42,7 +42,8 @@ def _is_record(kind: Any) -> bool:
     return (
         isinstance(kind, type)
         and _may_hold_records(kind.__module__, kind.__qualname__)
-        and not issubclass(kind, BaseEstimator)
+        # Users name the public estimators that they trust, and never meet the others.
+        and (kind.__name__.startswith("_") or not issubclass(kind, BaseEstimator))
     )
 
 

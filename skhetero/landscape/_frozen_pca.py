@@ -81,8 +81,7 @@ class FrozenPCALandscape(TableTransformer):
 
     Examples
     --------
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from skhetero import FrozenPCALandscape, HousekeepingRankNormalizer
+    >>> from skhetero import FrozenPCALandscape, HousekeepingRankNormalizer, make_pipeline
     >>> from skhetero.datasets import load_breast_cohorts
     >>> X = load_breast_cohorts().data
     >>> landscape = make_pipeline(HousekeepingRankNormalizer(), FrozenPCALandscape(2))

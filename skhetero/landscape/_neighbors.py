@@ -69,8 +69,7 @@ def neighbor_profile(
 
     Examples
     --------
-    >>> from sklearn.pipeline import make_pipeline
-    >>> from skhetero import FrozenPCALandscape, HousekeepingRankNormalizer
+    >>> from skhetero import FrozenPCALandscape, HousekeepingRankNormalizer, make_pipeline
     >>> from skhetero.datasets import load_breast_cohorts
     >>> from skhetero.landscape import neighbor_profile
     >>> X, er = load_breast_cohorts(return_X_y=True)

@@ -1,5 +1,7 @@
 """AnnData, MuData, sparse matrices and Arrow tables, beside the same pandas frame."""
 
+from contextlib import nullcontext
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -57,9 +59,9 @@ def cells(n=6, ids=None, **obs):
     return anndata.AnnData(values, pd.DataFrame(obs, index))
 
 
-def assert_same_fit(name, X, frame, y):
+def assert_same_fit(name, X, frame, y, **params):
     """`X` gives what `frame` does, in every attribute and output."""
-    fitted, expected = (make(name).fit(table, y) for table in (X, frame))
+    fitted, expected = (make(name, **params).fit(table, y) for table in (X, frame))
     assert differences(learned(fitted), learned(expected)) == []
     assert_same(outputs(fitted, X), outputs(expected, frame))
     return fitted
@@ -83,7 +85,7 @@ def test_anndata_is_its_frame(name):
 def test_a_sparse_matrix_is_its_array(name):
     X, y = data_for(name, n=60, p=6)
     values = np.ascontiguousarray(X.mask(X < 0, 0))
-    fitted = assert_same_fit(name, sparse.csr_array(values), values, y)
+    fitted = assert_same_fit(name, sparse.csr_array(values), values, y, cohort=None)
     if hasattr(fitted, "transform"):
         assert type(fitted.transform(sparse.coo_matrix(values))) is np.ndarray
 
@@ -407,7 +409,11 @@ def test_each_container_in_and_out(name):
 def test_anndata_obeys_set_output(container):
     X = make_data().X
     scaler = clone(sk.CohortScaler().set_output(transform=container))
-    result = scaler.fit_transform(as_anndata(X))
+    loses_cohorts = (
+        pytest.warns(sk.CohortWarning) if container == "polars" else nullcontext()
+    )
+    with loses_cohorts:
+        result = scaler.fit_transform(as_anndata(X))
     assert type(result) is CONTAINERS[container]
     assert list(result.columns) == X.columns.tolist()
     assert_same(result.to_numpy(), sk.CohortScaler().fit_transform(X))

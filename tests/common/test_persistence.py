@@ -126,7 +126,9 @@ FORMS = {
 def test_a_fit_survives_with_trust_in_estimators_alone(name, form):
     X, y = data_for(name, n=60, p=6)
     X = FORMS[form](X)
-    assert_survives(make(name).fit(X, y), X)
+    assert_survives(
+        make(name, **{"cohort": None} if form == "array" else {}).fit(X, y), X
+    )
 
 
 @pytest.mark.parametrize(

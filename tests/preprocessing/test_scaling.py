@@ -104,7 +104,7 @@ def test_cohort_scaler_is_a_standard_scaler_in_each_cohort(cohorts):
 def test_a_few_of_an_unseen_cohort_are_an_error_until_partial_fit_adds_it(cohorts):
     scaler = CohortScaler().fit(cohorts[:45])
     with pytest.raises(ValueError, match=r"unseen cohort 'cohort_2'.*partial_fit"):
-        scaler.transform(cohorts[:54])
+        scaler.transform(cohorts[:69])
     assert_frame_equal(
         scaler.partial_fit(cohorts[45:]).transform(cohorts),
         CohortScaler().fit_transform(cohorts),

@@ -119,6 +119,7 @@ def _(variant, X):
 plain(
     *("CohortScaler", "transform", inputs.rnaseq, (200, 1000), "`StandardScaler`"),
     lambda v: StandardScaler(),
+    {"cohort": None},
     same_job=ALWAYS,
 )
 plain(
