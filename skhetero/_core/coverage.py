@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .checks import examples, warn
+from .missing import to_cells
 from .typing import Array
 
 # With fewer rows, an empty column may be a chance gap, and a row keeps its own result.
@@ -22,7 +23,7 @@ class UsualGaps:
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> Self:
-        return cls(rows.columns, np.packbits(rows.notna().to_numpy(), axis=1))
+        return cls(rows.columns, np.packbits(pd.notna(to_cells(rows)), axis=1))
 
     def _thinnest(self, wanted: pd.Index, is_view: bool) -> float:
         """The share of `wanted` that all but a twentieth of the training rows had."""
@@ -44,7 +45,7 @@ class UsualGaps:
         A table that is no thinner than the training rows passes, since cohorts differ in
         their columns. So does a view that is empty altogether.
         """
-        if frame.iloc[:1].notna().to_numpy().mean() >= min_coverage:
+        if pd.notna(to_cells(frame.iloc[:1])).mean() >= min_coverage:
             return
         measured = frame.notna().any().to_numpy()
         share = measured.mean()

@@ -72,12 +72,15 @@ class TableEstimator(PlainStateMixin, BaseEstimator):
     """Remembers the columns of `fit`, and finds them again by name."""
 
     min_coverage: float
+    schema_: Schema
     # The attributes that the last fit set. It exists only while there is a whole fit.
     _learned: list[str]
     # Whether a later table that is mostly empty columns gets an error, or a warning.
     _refuses_empty_columns: ClassVar[bool] = True
-    # The new samples whose scale is compared with the training one.
-    _minds_scale_of: ClassVar[Literal["all", "seen cohorts", "none"]] = "all"
+    # What is compared, in a later table, with the training scale.
+    _minds_scale_of: ClassVar[Literal["all", "seen cohorts", "selection", "none"]] = (
+        "all"
+    )
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         """Request `cohorts` and `groups` for every method that takes them."""
@@ -138,11 +141,14 @@ class TableEstimator(PlainStateMixin, BaseEstimator):
                 schema, cohort_labels=tuple(found.labels), cohort_source=found.source
             )
             table = replace(table, cohorts=found)
-        if self._minds_scale_of != "none":
-            views = find_views(schema.features, schema.features, "auto")
-            schema = replace(schema, ranges=TrainingRanges.of(table.features, views))
         self._set_schema(schema)
+        if self._minds_scale_of in ("all", "seen cohorts"):
+            self._learn_scale(table.features)
         return table
+
+    def _learn_scale(self, features: pd.DataFrame) -> None:
+        views = find_views(features.columns, features.columns, "auto")
+        self.schema_ = replace(self.schema_, ranges=TrainingRanges.of(features, views))
 
     def _set_schema(self, schema: Schema) -> None:
         self.schema_, self.n_features_in_ = schema, len(schema.columns)
@@ -301,6 +307,7 @@ class TableSelector(TableTransformer):
     alpha: float
     min_features: int
     max_features: int | None
+    _minds_scale_of = "selection"
 
     def _check_selection(self) -> None:
         check_number("alpha", self.alpha, 0, 1, strict=True)
@@ -316,13 +323,14 @@ class TableSelector(TableTransformer):
             also=[None],
         )
 
-    def _select(self, strength: Array, significant: Array) -> None:
+    def _select(self, table: Table, strength: Array, significant: Array) -> None:
         """Keep the significant features, or as many of the strongest as limits ask."""
         count = max(int(significant.sum()), self.min_features)
         order = np.lexsort((-strength, ~significant))[:count][: self.max_features]
         self._support = np.zeros(len(strength), bool)
         self._support[order] = True
         self._names_out = self._features[self._support]
+        self._learn_scale(table.features.loc[:, self._support])
 
     def get_support(self, indices: bool = False) -> Array:
         """Get the selected features.

@@ -103,6 +103,14 @@ def _parse_numbers(column: pd.Series) -> Array:
     return np.array([*numbers, np.nan])[codes]
 
 
+@np.errstate(invalid="ignore")
+def to_cells(frame: pd.DataFrame) -> Array:
+    """A table as one array of any dtype, with its gaps."""
+    cells = frame.to_numpy()
+    # pandas casts a gap in a categorical column of integers to an integer.
+    return frame.to_numpy(np.float64) if cells.dtype.kind in "iu" else cells
+
+
 def to_numbers(frame: pd.DataFrame) -> Array:
     """A table as float32 or float64, NaN where missing. It may share memory."""
     numeric = holds_numbers(frame)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .checks import examples, warn
-from .missing import holds_numbers
+from .missing import holds_numbers, to_cells
 from .typing import Array
 
 # Fewer distinct values show no range, fewer rows no spread, fewer values no majority.
@@ -232,9 +232,9 @@ class TrainingRanges:
         rows = frame.iloc[::step] if step > 1 else frame
         # pandas takes longer to pick columns than to convert a small table whole.
         if rows.size <= 2 * _NEW_CELLS:
-            values = _floats(rows.to_numpy().T[places])
+            values = _floats(to_cells(rows).T[places])
         else:
-            values = _floats(rows.take(places, axis=1).to_numpy().T)
+            values = _floats(to_cells(rows.take(places, axis=1)).T)
         trained = _Summaries(*self.summaries[:, probes.positions])
         off = _far(values, trained, probes)
         if len(rows) >= _ENOUGH:

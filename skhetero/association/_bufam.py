@@ -256,7 +256,7 @@ class BUFAMAssociator(TableSelector):
         column_strength, column_significant = np.full(p, -3.0), np.zeros(p, bool)
         np.maximum.at(column_strength, columns, strength[made])
         column_significant[columns[significant[made]]] = True
-        self._select(column_strength, column_significant)
+        self._select(table, column_strength, column_significant)
         return self
 
     def _keeps_all(self, n_pairs: int) -> bool:

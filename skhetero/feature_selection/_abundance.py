@@ -128,7 +128,7 @@ class AbundanceSelector(TableSelector):
         self.pvalues_ = by_column(evidence.pvalues)
         self.qvalues_ = by_column(evidence.qvalues)
         significant = self.schema_.by_feature(self.qvalues_) <= self.alpha
-        self._select(by_feature(strength(evidence.pvalues)), significant)
+        self._select(table, by_feature(strength(evidence.pvalues)), significant)
         self._support &= measured
         self._names_out = self._features[self._support]
         return self

@@ -113,7 +113,7 @@ class RankSumSelector(TableSelector):
             by_column, (scores, pvalues, rates)
         )
         self.cohorts_ = cohorts.labels
-        self._select(z, rates <= self.alpha)
+        self._select(table, z, rates <= self.alpha)
         return self
 
     def __sklearn_tags__(self) -> Tags:

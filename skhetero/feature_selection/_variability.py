@@ -142,7 +142,7 @@ class VariabilitySelector(TableSelector):
         )
         self.cohorts_ = cohorts.labels
         self.excess_spread_ = pd.DataFrame(spreads.excess, self._features, classes)
-        self._select(strength(pvalues), rates <= self.alpha)
+        self._select(table, strength(pvalues), rates <= self.alpha)
         return self
 
     def _test(self, spreads: Spreads) -> tuple[Array, Array]:

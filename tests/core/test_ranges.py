@@ -216,6 +216,12 @@ def test_bad_cells_are_passed_over(cell):
         assert said(ranges, X[:1]) is None
 
 
+def test_a_gap_in_a_categorical_column_of_integers_is_no_number():
+    X = normal(columns=1, mean=80, sd=10).round().astype(int)
+    graded = X.astype("category").mask(X > 70).assign(count=1)
+    assert said(learn(X.assign(count=1)), graded) == said(learn(X), X.mask(X > 70))
+
+
 def test_absent_and_unknown_columns():
     X = normal()
     ranges = learn(X)

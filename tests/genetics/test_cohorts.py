@@ -123,7 +123,7 @@ def test_svm_score_equals_scikit_learn_with_mantel_haenszel_weights():
 
 def test_bootstraps_keep_each_cohorts_classes():
     X, y = two_ancestries(0)
-    bag = fit_bag(*clone(BAGGED)._prepare(X, y, None), (1, 0))
+    bag = fit_bag(*clone(BAGGED)._prepare(X, y, None)[1:], (1, 0))
     strata = 2 * X.index.to_numpy() + y
     assert_allclose(np.bincount(strata, bag.uses), np.bincount(strata))
 

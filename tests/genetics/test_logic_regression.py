@@ -150,7 +150,7 @@ def test_mcmc_samples_the_enumerated_posterior():
     inclusion = [sum(v for k, v in mass.items() if j in k[1]) / total for j in (0, 1)]
     assert 0.2 < min(inclusion) < max(inclusion) < 0.95
     assert_allclose(model.fit(X, y).inclusion_[1], inclusion, atol=0.015)
-    search = LogicSearch(*model._prepare(X, y, None), 1, np.ones(60, int))
+    search = LogicSearch(*model._prepare(X, y, None)[1:], 1, np.ones(60, int))
     sizes = [search.sample(np.zeros((1, 6), int), rng)[:, 0, -1] for _ in range(10)]
     expected = np.bincount([size for size, _ in mass], list(mass.values())) / total
     assert_allclose(np.bincount(np.ravel(sizes)) / np.size(sizes), expected, atol=0.02)
@@ -233,7 +233,7 @@ def test_continuous_columns_are_worded_by_their_terciles():
 def test_importances_follow_their_definitions(n_trees):
     X, y, _ = simulate(300)
     selector = LogicFSSelector(n_trees, penalty=8, n_iter=3000, random_state=0)
-    (study, settings), X = selector._prepare(X, y, None), X.to_numpy()
+    (_, study, settings), X = selector._prepare(X, y, None), X.to_numpy()
     bags = [fit_bag(study, settings, (1, number)) for number in range(5)]
     measure = single_tree_importance if n_trees == 1 else multiple_tree_importance
     gains = measure(bags, study, y == 1)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..._core.checks import check_number, warn
 from ..._core.estimator import TableEstimator
+from ..._core.schema import Table
 from ..._core.typing import Array, Seed, TableLike
 from .._searching import Study
 from .rules import list_conditions
@@ -29,7 +30,7 @@ class LogicEstimator(TableEstimator):
 
     def _prepare(
         self, X: TableLike, y: Any, cohorts: Any
-    ) -> tuple[Study, LogicSettings]:
+    ) -> tuple[Table, Study, LogicSettings]:
         check_number("n_trees", self.n_trees, 1, _MAX_TREES, integer=True)
         check_number("max_leaves", self.max_leaves, 1, _MAX_LEAVES, integer=True)
         check_number("penalty", self.penalty, 0, also=["auto"])
@@ -52,6 +53,7 @@ class LogicEstimator(TableEstimator):
             n_iter = min(max(n_iter, _MIN_STEPS), _MAX_STEPS)
         self.penalty_, self.n_iter_ = float(penalty), int(n_iter)
         self.classes_, self.cohorts_ = study.classes, cohorts.labels
-        return study, LogicSettings(
+        settings = LogicSettings(
             conditions, self.n_trees, self.max_leaves, self.penalty_, self.n_iter_
         )
+        return table, study, settings

@@ -184,7 +184,7 @@ class LogicRegressionClassifier(
         self : LogicRegressionClassifier
         """
         check_number("n_init", self.n_init, 1, integer=True)
-        study, settings = self._prepare(X, y, cohorts)
+        _, study, settings = self._prepare(X, y, cohorts)
         once = np.ones(len(study.labels), np.int64)
         models, visits, scores = {}, {}, []
         rules: list[dict[str, Any]] = []

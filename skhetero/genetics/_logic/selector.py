@@ -142,7 +142,7 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
         check_number("n_bootstraps", self.n_bootstraps, 1, integer=True)
         check_number("min_importance", self.min_importance, 0, 1)
         check_number("min_frequency", self.min_frequency, 0, 1)
-        study, settings = self._prepare(X, y, cohorts)
+        table, study, settings = self._prepare(X, y, cohorts)
         bags = list(
             map_chunks(
                 partial(fit_bag, study, settings),
@@ -177,5 +177,5 @@ class LogicFSSelector(TableSelector, LogicEstimator, InteractionSearch):
             rule for gain, _, rule, _ in found if gain >= self.min_importance
         )
         strength = precedence((snps_of([rule]) for _, _, rule, _ in found), n_snps)
-        self._select(strength, is_stable & np.isin(np.arange(n_snps), chosen))
+        self._select(table, strength, is_stable & np.isin(np.arange(n_snps), chosen))
         return self

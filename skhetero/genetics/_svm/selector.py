@@ -212,5 +212,5 @@ class SVMInteractionSelector(TableSelector, InteractionSearch):
         )
         self.best_features_ = list(self.interactions_["features"][0])
         chosen = np.isin(np.arange(len(varies)), ranked[0])
-        self._select(precedence(ranked, len(varies)), chosen)
+        self._select(table, precedence(ranked, len(varies)), chosen)
         return self
