@@ -21,7 +21,7 @@ from .._stats.within import values_per_response
 from ._moderation import moderate, variance_prior
 from ._spread_tests import Cells, Spreads, compare_spreads
 
-_CHUNK_VALUES = 2**19
+_CHUNK_VALUES = 2**18
 
 
 class VariabilitySelector(TableSelector):
