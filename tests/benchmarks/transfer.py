@@ -13,6 +13,7 @@ from sklearn.decomposition import PCA
 
 from skhetero import HousekeepingRankNormalizer, merge_cohorts
 from skhetero.landscape import housekeeping_robustness, neighborhood_stability
+from skhetero.landscape._placing import place_table
 from tests.benchmarks.validation import (
     fit_landscape,
     neighbour_accuracy,
@@ -137,8 +138,8 @@ def diagnostics(expression):
     for name, table in expression.items():
         shuffled = table.set_axis(rng.permutation(table.columns), axis=1)
         own, wrong = (
-            landscape._place_table(pipeline[0].transform(t))[0].mean_square_residual
-            / landscape._usual_residual
+            place_table(landscape, pipeline[0].transform(t))[0].mean_square_residual
+            / landscape.usual_residual_
             for t in (table, shuffled)
         )
         thinned = pipeline[0].transform(table.loc[:, rng.random(table.shape[1]) > 0.2])
