@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from numpy.testing import assert_array_equal
 from sklearn import config_context
 from sklearn.base import is_classifier
@@ -186,12 +187,17 @@ def test_routing_carries_cohorts_beside_an_array():
     X, y = shifted("CohortScaler", signal=0.4)
     steps = SimpleImputer(), CohortScaler(), RankSumSelector(), LogisticRegression()
     folds, labels = KFold(3, shuffle=True, random_state=0), X.index.get_level_values(0)
+    expected = cross_val_score(make_pipeline(*steps), X, y, cv=folds)
+    X, y, labels = map(np.asarray, (X, y, labels))
     with config_context(enable_metadata_routing=True):
-        params = {"cohorts": labels.to_numpy()}
-        routed = cross_val_score(
-            plain_pipeline(*steps), X.to_numpy(), y, cv=folds, params=params
-        )
-    assert_array_equal(routed, cross_val_score(make_pipeline(*steps), X, y, cv=folds))
+        model = plain_pipeline(*steps)
+        for (a, b), score in zip(folds.split(X), expected, strict=True):
+            model.fit(X[a], y[a], cohorts=labels[a])
+            assert model.score(X[b], y[b], cohorts=labels[b]) == score
+        # Before 1.8, cross-validation routes nothing to a Pipeline's score.
+        if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8):
+            routed = cross_val_score(model, X, y, cv=folds, params={"cohorts": labels})
+            assert_array_equal(routed, expected)
 
 
 @every
