@@ -35,6 +35,7 @@ from .genetics import LogicRegressionClassifier as LogicRegressionClassifier
 from .genetics import MDRClassifier as MDRClassifier
 from .genetics import SVMInteractionSelector as SVMInteractionSelector
 from .landscape import FrozenPCALandscape as FrozenPCALandscape
+from .landscape import LandscapeClassifier as LandscapeClassifier
 from .mkl import SMOMKLClassifier as SMOMKLClassifier
 from .mkl import SMOMKLClassifierCV as SMOMKLClassifierCV
 from .preprocessing import CohortScaler as CohortScaler

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .._stats.spreads import ENOUGH_VALUES
 from .checks import examples, warn
 from .frames import is_frame
 from .index_levels import (
@@ -21,6 +22,9 @@ from .missing import distinct_values
 from .names import locate
 from .row_order import check_row_order
 from .typing import Array, TableLike
+
+# Cohorts with less than this share of the samples do not decide which columns are used.
+_SMALL_SHARE = 0.1
 
 
 class CohortWarning(UserWarning):
@@ -196,18 +200,23 @@ def _from_labels(column: pd.Series, source: Hashable) -> Cohorts:
     return Cohorts(renumbered[codes], np.fromiter(labels, object), source)
 
 
-def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array]]:
-    """The columns measured in every cohort, and each cohort's rows that have any.
+def widely_measured(measured: Array, sizes: Array) -> Array:
+    """Given the columns that each cohort measures, those that only small ones lack."""
+    shares, lacking = sizes / sizes.sum(), ~measured
+    # In a few samples, a column may be empty by chance.
+    telling = np.where(sizes >= ENOUGH_VALUES, shares, 0)
+    return (telling @ lacking < _SMALL_SHARE) & (shares @ lacking < 0.5)
 
-    Cohorts with no data at all are left out.
-    """
+
+def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array]]:
+    """The columns that all but small cohorts have, and each cohort's rows that have any."""
     if observed.all():
         return np.arange(observed.shape[1]), cohorts.rows()
     measured = np.array([observed[rows].any(axis=0) for rows in cohorts.rows()])
-    has_data = measured.any(axis=1)
-    if not has_data.any():
+    sizes = np.bincount(cohorts.codes, minlength=len(measured)) * measured.any(axis=1)
+    if not sizes.any():
         raise ValueError("Every value in X is missing.")
-    shared = np.flatnonzero(measured[has_data].all(axis=0))
+    shared = np.flatnonzero(widely_measured(measured, sizes))
     if not len(shared):
         counts = zip(cohorts.labels, measured.sum(axis=1).tolist(), strict=True)
         raise ValueError(
@@ -216,7 +225,7 @@ def shared_columns(observed: Array, cohorts: Cohorts) -> tuple[Array, list[Array
             "the one that does not overlap."
         )
     usable = np.asarray(observed[:, shared].any(axis=1))
-    return shared, [rows[usable[rows]] for rows in cohorts.rows() if usable[rows].any()]
+    return shared, [rows[usable[rows]] for rows in cohorts.rows()]
 
 
 def check_classes_meet(codes: Array, cohorts: Cohorts) -> None:

@@ -12,6 +12,14 @@ from .typing import Array
 
 # With fewer rows, an empty column may be a chance gap, and a row keeps its own result.
 _ROWS_TO_REFUSE = 10
+_SMALLEST_PANEL = 10
+
+
+def least_coverage(min_coverage: float | str, n_columns: int) -> float:
+    """`min_coverage` as a share. "auto" is 10 columns, or half of fewer than 20."""
+    if isinstance(min_coverage, str):
+        return min(0.5, _SMALLEST_PANEL / n_columns)
+    return min_coverage
 
 
 @dataclass(frozen=True)

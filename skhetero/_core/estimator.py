@@ -71,12 +71,14 @@ def learns(method: Method) -> Method:
 class TableEstimator(PlainStateMixin, BaseEstimator):
     """Remembers the columns of `fit`, and finds them again by name."""
 
-    min_coverage: float
+    min_coverage: Any
     schema_: Schema
     # The attributes that the last fit set. It exists only while there is a whole fit.
     _learned: list[str]
     # Whether a later table that is mostly empty columns gets an error, or a warning.
     _refuses_empty_columns: ClassVar[bool] = True
+    # Whether min_coverage may be "auto", which lets a small panel of the columns through.
+    _takes_panels: ClassVar[bool] = False
     # What is compared, in a later table, with the training scale.
     _minds_scale_of: ClassVar[Literal["all", "seen cohorts", "selection", "none"]] = (
         "all"
@@ -125,7 +127,8 @@ class TableEstimator(PlainStateMixin, BaseEstimator):
         self, X: TableLike, cohorts: Any = None, min_samples: int = 1
     ) -> Table:
         """Record the columns of `X`, and set its cohort columns aside."""
-        check_number("min_coverage", self.min_coverage, 0, 1)
+        also = ["auto"] if self._takes_panels else []
+        check_number("min_coverage", self.min_coverage, 0, 1, also=also)
         name = type(self).__name__
         schema, table = Schema.learn(name, X, self._cohort, min_samples)
         if hasattr(self, "cohort"):

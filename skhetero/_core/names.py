@@ -50,7 +50,7 @@ def check_coverage(
     if not found.any() or found.mean() < min_coverage:
         raise ValueError(
             f"{describe_absent(wanted, found, columns)} That is too few "
-            f"(min_coverage={min_coverage}). Check that samples are in rows and that "
+            f"(min_coverage={min_coverage:.2g}). Check that samples are in rows and that "
             "both tables use the same kind of name."
         )
 

@@ -5,7 +5,6 @@ import numpy as np
 from .._core.jit import kernel
 from .._core.parallel import slices
 from .._core.typing import Array
-from .moments import divide
 
 # About this many values make one task.
 CHUNK_VALUES = 1 << 19
@@ -116,15 +115,4 @@ def rank_rows(values: Array) -> Array:
     """Ranks within each row, from 1, ties averaged. NaN stays NaN."""
     ranks = np.empty(values.shape)
     _sort(as_rows(values), ranks, None)
-    return ranks
-
-
-def anchored_ranks(values: Array, anchors: Array, min_coverage: float) -> Array:
-    """Ranks in each row over the anchors' mean rank; NaN for a row with too few values."""
-    ranks = rank_rows(values)
-    own = ranks[:, anchors]
-    inverse = divide((own > 0).sum(axis=1), np.nansum(own, axis=1))
-    coverage = np.count_nonzero(ranks > 0, axis=1) / ranks.shape[1]
-    inverse[coverage < min_coverage] = np.nan
-    ranks *= inverse[:, None]
     return ranks

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from .._core.checks import check_number
 from .._core.cohorts import cohort_columns, find_cohorts
+from .._core.coverage import least_coverage
 from .._core.feature_types import encode, infer_types, warn_of_identifiers
 from .._core.frames import is_frame, to_pandas
 from .._core.kinds import Kind
@@ -22,16 +23,16 @@ from .._core.typing import Array, Seed, TableLike
 from .._stats.pairs.scores import code_features
 from .._stats.pairs.tiles import RESULT, Tester
 from .._stats.pvalues import qvalues, z_to_pvalue
-from .._stats.ranks import anchored_ranks
 from ..preprocessing import HousekeepingRankNormalizer
+from ..preprocessing._rank_reference import anchored_ranks
 from ._frozen_pca import FrozenPCALandscape
 from ._placing import place_table, reference_patients
 
 
 def _placed(estimator: Any, X: TableLike) -> Array:
-    """Coordinates, without the warning about samples that lie far off."""
+    """Coordinates, without the warning about samples that fit badly."""
     landscape, X = find_step(estimator, FrozenPCALandscape, X)
-    return place_table(landscape, X)[0].coordinates
+    return place_table(landscape, X).warn_of_thin().placement.coordinates
 
 
 def _neighborhoods(coordinates: Array, n_neighbors: int) -> Any:
@@ -155,13 +156,12 @@ def housekeeping_robustness(
     check_number("min_share", min_share, 0, 1, strict=True)
     normalizer, X = find_step(pipeline, HousekeepingRankNormalizer, X)
     landscape, _ = find_step(pipeline, FrozenPCALandscape)
-    genes, least = (
-        pd.Index(normalizer.genes_, tupleize_cols=False),
-        normalizer.min_coverage,
-    )
+    genes = pd.Index(normalizer.genes_, tupleize_cols=False)
+    least = least_coverage(normalizer.min_coverage, len(genes))
     values = to_numbers(normalizer.schema_.read(X, genes, least).features)
     measured = ~np.isnan(values).all(axis=0)
-    anchors = np.flatnonzero(genes.isin(normalizer.housekeeping_) & measured)
+    every_anchor = np.flatnonzero(genes.isin(normalizer.housekeeping_))
+    anchors = every_anchor[measured[every_anchor]]
     if not len(anchors):
         raise ValueError("X has none of the housekeeping genes.")
     used = np.flatnonzero(~np.isnan(landscape.schema_.by_feature(landscape.mean_)))
@@ -169,7 +169,7 @@ def housekeeping_robustness(
     def without(lost: Array) -> tuple[Array, Array]:
         thinned = values.copy()
         thinned[:, lost] = np.nan
-        normalised = anchored_ranks(thinned, anchors, least)
+        normalised = anchored_ranks(thinned, every_anchor, normalizer.reference_, least)
         placement = landscape.model_.place(normalised[:, used])
         return normalised, placement.coordinates[:, :2]
 

@@ -15,24 +15,24 @@ from .._core.names import align, numbered
 from .._core.parallel import draw_seed
 from .._core.schema import Schema
 from .._core.typing import Array, Seed, TableLike, TableOf, TableT
-from ._model import Model, fit_model
+from ._fitting import fit_model, with_usual_residuals
+from ._model import Model
+from ._model_state import model_from_state, model_state
 from ._placing import (
+    Placed,
     checked_coordinates,
     nearest_patients,
-    place,
     place_table,
     reference_patients,
 )
-
-_MODEL_ARRAYS = ("mean", "weights", "axes", "variances", "readout")
 
 
 class FrozenPCALandscape(TableTransformer):
     """Principal components of biology, frozen, on which single samples are placed.
 
-    The axes come from variation within cohorts, so platforms do not become
-    components. `transform` uses only a sample's own observed genes, and needs no
-    cohort label. `cohort=None, platform_axis=False` is plain PCA.
+    The axes come from the variation that cohorts share, so neither platforms nor one
+    cohort's batches become components. `transform` uses only a sample's own observed
+    genes, and needs no cohort label. `cohort=None, platform_axis=False` is plain PCA.
 
     Parameters
     ----------
@@ -44,23 +44,26 @@ class FrozenPCALandscape(TableTransformer):
     platform_axis : "auto" or bool, default="auto"
         Whether to prepare for other platforms. The direction of the mean profile
         is left free, to absorb how strongly a platform reproduces the usual ranking
-        of genes; so is the part of the cohorts' offsets that is not case mix; and
-        redundant genes get less weight. "auto" does so when the squared length of
-        that profile exceeds the within-cohort variance, as it does for ranks and
-        not for z-scores.
-    min_coverage : float, default=0.5
+        of genes; so is the part of the cohorts' offsets that is not case mix; a
+        sample is divided by its likeliest platform's scale; and redundant genes get
+        less weight. "auto" does so when the squared length of that profile exceeds
+        the within-cohort variance, as it does for ranks and not for z-scores.
+    min_coverage : float or "auto", default="auto"
         The least share of the landscape's genes that must be there. A table with
-        fewer columns is an error. A sample with fewer values comes out as NaN,
-        with a warning.
+        fewer columns is an error. A sample with fewer values comes out as NaN, with
+        a warning. "auto" is half, or a panel of at least 10 genes whose `uncertainty`
+        leaves under three quarters of the coordinates' variance open.
     random_state : int, RandomState or None, default=None
         Seeds the randomised SVD that is used above 1,500 samples and genes.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_components_, n_features_in_)
-        A complete sample lies at `(x - mean_) @ components_.T`. They are zero for
-        genes that some training cohort lacks, and orthonormal without a platform axis.
+        A complete sample lies at `(x - mean_) @ components_.T`, over its platform's
+        scale. They are zero for genes that are not used, and orthonormal without a
+        platform axis.
     explained_variance_ : ndarray of shape (n_components_,)
+        With several cohorts they need not fall: the order is by what all share.
     explained_variance_ratio_ : ndarray of shape (n_components_,)
         Shares of the weighted within-cohort variance.
     mean_ : ndarray of shape (n_features_in_,)
@@ -68,9 +71,9 @@ class FrozenPCALandscape(TableTransformer):
     embedding_ : DataFrame or ndarray of shape (n_samples, n_components_)
         The training samples' coordinates. None if loaded from a file without them.
     genes_ : Index
-        The genes that are used: those that every training cohort has.
-    usual_residual_ : float
-        The training samples' median mean square residual, by which new ones are judged.
+        The genes that are used: those that all but small training cohorts have.
+    reference_cohorts_ : ndarray of shape (n_samples,)
+        The cohort of each row of `embedding_`, as a position in `cohorts_`.
     model_ : object
         The frozen axes, which the diagnostics read.
     n_components_ : int
@@ -89,13 +92,15 @@ class FrozenPCALandscape(TableTransformer):
     (1, 2)
     """
 
+    _takes_panels = True
+
     def __init__(
         self,
         n_components: int = 10,
         *,
         cohort: Hashable = "auto",
         platform_axis: bool | Literal["auto"] = "auto",
-        min_coverage: float = 0.5,
+        min_coverage: float | Literal["auto"] = "auto",
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
@@ -125,44 +130,41 @@ class FrozenPCALandscape(TableTransformer):
         table = self._read_training(X, cohorts, min_samples=2)
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         used, groups = shared_columns(~np.isnan(values), cohorts)
-        if all(len(rows) == 1 for rows in groups):
+        if all(len(rows) <= 1 for rows in groups):
             raise ValueError(
                 f"Each of the {len(groups)} cohorts has 1 sample, so nothing varies "
                 "within cohorts. Check the cohort labels, or use cohort=None."
             )
         values = values if len(used) == values.shape[1] else values[:, used]
         seed = draw_seed(self.random_state)
-        model, variance = fit_model(
-            values, groups, self.n_components, self.platform_axis, seed
+        model = fit_model(values, groups, self.n_components, self.platform_axis, seed)
+        placed = Placed.of(model, values, table.whole.index, self.min_coverage)
+        placement = placed.warn_of_thin().placement
+        self._adopt(
+            with_usual_residuals(model, placement, groups), used, cohorts.labels
         )
-        self._adopt(model, used, variance, cohorts.labels)
-        placement = place(model, values, table.whole.index, self.min_coverage)
-        residuals = placement.mean_square_residual
-        residuals = residuals[~np.isnan(residuals)]
-        self.usual_residual_ = max(
-            float(np.median(residuals)) if len(residuals) else 0.0, model.noise
-        )
+        self.reference_cohorts_: Array | None = cohorts.codes
         self.embedding_ = like_input(
             placement.coordinates, self._names_out, table.whole if is_frame(X) else X
         )
         return self
 
-    def _adopt(
-        self, model: Model, used: Array, variance: float, cohorts: Array
-    ) -> None:
+    def _adopt(self, model: Model, used: Array, cohorts: Array) -> None:
         """Take on a model, fitted or loaded, of the features at positions `used`."""
-        self.model_, self.genes_, self._variance = model, self._features[used], variance
+        self.model_, self.genes_ = model, self._features[used]
         k = model.readout.shape[1]
         self.n_components_, self.cohorts_ = k, cohorts
-        self.platform_axis_ = model.has_platform_axis
+        self.platform_axis_ = model.n_biological < len(model.axes)
         components = np.zeros((k, len(self._features)))
         components[:, used] = model.readout.T @ model.axes * model.weights
         mean = np.full(len(self._features), np.nan)
         mean[used] = model.mean
         self.components_ = self.schema_.by_column(components, 0)
         self.mean_ = self.schema_.by_column(mean)
-        self.explained_variance_ = model.variances[:k]
-        self.explained_variance_ratio_ = model.variances[:k] / (variance or 1.0)
+        self.explained_variance_ = model.component_variances
+        self.explained_variance_ratio_ = self.explained_variance_ / (
+            model.total_variance or 1.0
+        )
         self._names_out = numbered("component_", k)
 
     def get_state(self) -> dict[str, Any]:
@@ -174,15 +176,8 @@ class FrozenPCALandscape(TableTransformer):
             Numbers and names, and under "arrays" a dict of arrays.
         """
         check_is_fitted(self)
-        return self.schema_.get_state() | {
-            "cohorts": self.cohorts_,
-            "genes": self.genes_,
-            "noise": self.model_.noise,
-            "platform_axis": self.platform_axis_,
-            "variance": self._variance,
-            "usual_residual": self.usual_residual_,
-            "arrays": {key: getattr(self.model_, key) for key in _MODEL_ARRAYS},
-        }
+        names = {"cohorts": self.cohorts_, "genes": self.genes_}
+        return self.schema_.get_state() | names | model_state(self.model_)
 
     @learns
     def set_state(self, state: dict[str, Any]) -> Self:
@@ -198,21 +193,15 @@ class FrozenPCALandscape(TableTransformer):
         self : FrozenPCALandscape
         """
         self._set_schema(Schema.from_state(type(self).__name__, self.cohort, state))
-        used, noise = self.schema_.positions(state["genes"]), state["noise"]
-        arrays = {key: state["arrays"][key] for key in _MODEL_ARRAYS}
-        model = Model(noise=noise, has_platform_axis=state["platform_axis"], **arrays)
-        if not all(np.isfinite(part).all() for part in [*arrays.values(), noise]):
-            raise ValueError("the state holds numbers that are not finite")
-        if model.axes.shape != (len(model.variances), len(used)):
-            raise ValueError("the state's axes do not match its genes")
+        used = self.schema_.positions(state["genes"])
         self._adopt(
-            model, used, state["variance"], np.fromiter(state["cohorts"], object)
+            model_from_state(state), used, np.fromiter(state["cohorts"], object)
         )
-        self.usual_residual_, self.embedding_ = state["usual_residual"], None
+        self.embedding_ = self.reference_cohorts_ = None
         return self
 
     def transform(self, X: TableOf[TableT]) -> TableT:
-        """Place samples, and warn of those that the landscape does not explain.
+        """Place samples, and warn of those that fail `sample_quality`.
 
         Parameters
         ----------
@@ -262,9 +251,9 @@ class FrozenPCALandscape(TableTransformer):
             )
         model, mean = self.model_, self.schema_.by_feature(self.mean_)
         profiles = np.tile(mean, (len(frame), 1))
-        deviations = (
-            to_numbers(frame) @ model.axes[: self.n_components_] / model.weights
-        )
+        own = slice(model.n_biological)
+        loadings = model.readout[own].T @ model.axes[own] / model.weights
+        deviations = (to_numbers(frame) - model.origin) @ loadings
         profiles[:, ~np.isnan(mean)] += deviations
         return like_input(profiles, self._features, X)
 
@@ -284,14 +273,8 @@ class FrozenPCALandscape(TableTransformer):
         std : DataFrame or ndarray of shape (n_samples, n_components_)
             With `return_cov`, an ndarray with one more axis of components.
         """
-        check_is_fitted(self)
-        features = self.schema_.read(X, self.genes_, self.min_coverage).features
-        values = to_numbers(features)
-        placement = place(self.model_, values, features.index, self.min_coverage)
-        # A sample that fits the landscape worse also has less predictable gaps.
-        misfit = placement.mean_square_residual / self.model_.noise
-        covariances = self.model_.covariances(np.isnan(values))
-        covariances *= np.maximum(misfit, 1)[:, None, None]
+        placed = place_table(self, X).warn_of_thin()
+        covariances = self.model_.uncertainty(np.isnan(placed.values), placed.placement)
         if return_cov:
             return covariances
         return like_input(
@@ -310,7 +293,7 @@ class FrozenPCALandscape(TableTransformer):
         log_likelihood : ndarray of shape (n_samples,)
             For each observed gene, so that samples with gaps can be compared.
         """
-        return place_table(self, X)[0].log_likelihood
+        return place_table(self, X).warn_of_thin().placement.log_likelihood
 
     def score(self, X: TableLike, y: Any = None) -> float:
         """Average `score_samples` over the samples that can be placed.

@@ -1,24 +1,16 @@
 """Probabilistic PCA of within-cohort variation, with free axes for the platform."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
-from sklearn.utils.extmath import randomized_svd
 
 from .._core.typing import Array
+from .._stats.detection import gaps_are_low, undetected_shift
 from .._stats.groups import row_patterns
-from .._stats.moments import Moments, divide
-
-# Axes beyond those reported still help to predict missing genes from observed ones.
-_INNER_AXES = 50
-_EXACT_SIZE = 1500
-_FILL_ROUNDS = 5
-# A gene is weighed by the share of its spread that this many axes leave unexplained.
-_WEIGHING_AXES = 10
-_LEAST_WEIGHT = 0.3
+from .._stats.moments import divide
 
 
 @dataclass(frozen=True)
@@ -29,14 +21,51 @@ class Placement:
     mean_square_residual: Array
     log_likelihood: Array
     coverage: Array
+    # The samples, with the posterior mean in each gap.
+    filled: Array
+    # How far the coordinates moved because the gaps were taken as undetected.
+    corrections: Array
+    # What the coordinates were divided by, and the chance of each platform.
+    scales: Array
+    platforms: Array
+
+
+@dataclass(frozen=True)
+class Platforms:
+    """Where some cohorts lie on the free axes, and how wide their samples spread."""
+
+    # Positions among the landscape's cohorts; -1 for a platform that it was adapted to.
+    cohorts: Array
+    centres: Array
+    # The standard deviation about a centre, on each free axis.
+    widths: Array
+    scales: Array
+    # The mean square residual of a usual sample.
+    residuals: Array
+
+    @classmethod
+    def none(cls, n_free: int) -> "Platforms":
+        """For a landscape that knows of no platform."""
+        empty = np.empty(0)
+        return cls(
+            np.empty(0, int), np.empty((0, n_free)), np.ones(n_free), empty, empty
+        )
+
+    def chances(self, free: Array) -> Array:
+        """The chance of each platform, given samples' positions on the free axes."""
+        centres = self.centres / self.widths
+        scores = free / self.widths @ centres.T - np.square(centres).sum(axis=1) / 2
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-np.inf))
+        return odds / odds.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
 class Model:
     """(x - mean) * weights = z @ axes + noise, with orthonormal axes, the free ones last.
 
-    `variances` are those along the axes, noise included. `readout` turns projections
-    on all axes into the coordinates that are reported.
+    `variances` are those along the axes, noise included, and `total_variance` is that of
+    all genes within cohorts. `readout` turns projections on all axes into coordinates,
+    which are divided by the platform's scale and moved by `origin`.
     """
 
     mean: Array
@@ -44,8 +73,25 @@ class Model:
     axes: Array
     variances: Array
     noise: float
+    total_variance: float
     readout: Array
-    has_platform_axis: bool
+    origin: Array
+    platforms: Platforms
+    # Each gene's noise variance over `noise`. Only what is said of gaps uses it.
+    gene_noise: Array
+    # The share of a sample's variance that its platform's profile holds, at least.
+    profile_share: float = 0.0
+
+    @property
+    def n_biological(self) -> int:
+        """The number of axes that are not free."""
+        return len(self.axes) - len(self.platforms.widths)
+
+    @property
+    def component_variances(self) -> Array:
+        """The variance of each coordinate within cohorts."""
+        own = slice(self.n_biological)
+        return self.variances[own] @ self.readout[own] ** 2
 
     @property
     def precisions(self) -> Array:
@@ -71,10 +117,11 @@ class Model:
     def covariances(self, missing: Array) -> Array:
         """For each sample, how its coordinates would vary if its gaps were measured."""
         result = np.empty((len(missing), *self.readout.shape[1:] * 2))
+        noisy = self.axes.T @ self.readout * np.sqrt(self.gene_noise)[:, None]
         for rows, overlap, factor in self._factorise(missing):
-            spread = overlap + overlap @ lapack.dpotrs(factor, overlap)[0]
-            result[rows] = self.noise * self.readout.T @ spread @ self.readout
-        return result
+            lost, moved = noisy[missing[rows[0]]], overlap @ self.readout
+            result[rows] = lost.T @ lost + moved.T @ lapack.dpotrs(factor, moved)[0]
+        return self.noise * result
 
     def place(self, values: Array) -> Placement:
         """The posterior mean of each sample's projection, given its observed genes.
@@ -104,131 +151,39 @@ class Model:
         )
         deviance -= 2 * log_scale
         residual = divide(np.maximum(unexplained - shrinkage, 0), counts)
+        projections, filled = seen + unseen, values
+        corrections = np.zeros(seen.shape)
+        if (counts < len(self.mean)).any():
+            expected = latent @ self.axes
+            expected /= self.weights
+            expected += self.mean
+            low = np.flatnonzero(gaps_are_low(missing, self.mean))
+            if len(low):
+                noise = np.maximum(residual[low, None], self.noise) * self.gene_noise
+                spreads = np.sqrt(noise) / self.weights
+                shift = undetected_shift(values[low], expected[low], spreads)
+                expected[low] += shift
+                corrections[low] = shift * self.weights @ self.axes.T
+                projections += corrections
+            filled = np.where(missing, expected, values)
+        platforms = self.platforms.chances(projections[:, self.n_biological :])
+        scales = np.exp(platforms @ np.log(self.platforms.scales))
         return Placement(
-            (seen + unseen) @ self.readout,
+            projections @ self.readout / scales[:, None] + self.origin,
             residual,
             divide(-deviance / 2, counts),
             counts / len(self.mean),
+            filled,
+            corrections @ self.readout / scales[:, None],
+            scales,
+            platforms,
         )
 
-
-def _principal_axes(residuals: Array, count: int, seed: int) -> tuple[Array, Array]:
-    """The leading right singular vectors, and the sums of squares along them."""
-    n, p = residuals.shape
-    if min(n, p) > _EXACT_SIZE:
-        _, singular, axes = randomized_svd(
-            residuals, count, n_oversamples=30, random_state=seed
-        )
-        return axes, singular**2
-    gram = residuals @ residuals.T if n < p else residuals.T @ residuals
-    squares, vectors = linalg.eigh(
-        gram, subset_by_index=(len(gram) - count, len(gram) - 1)
-    )
-    vectors = vectors[:, ::-1]
-    return (residuals.T @ vectors if n < p else vectors).T, np.maximum(squares[::-1], 0)
-
-
-def _decompose(
-    residuals: Array, mean: Array, platform: bool, count: int, dof: int, seed: int
-) -> Model:
-    """A model of unit weights that reports every axis."""
-    free = mean[None] / np.linalg.norm(mean) if platform else np.empty((0, len(mean)))
-    residuals = residuals - (residuals @ free.T) @ free
-    axes, squares = _principal_axes(residuals, count, seed)
-    axes = np.linalg.qr(np.vstack([free, axes]).T)[0].T[len(free) :]
-    axes *= np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])[:, None]
-    total, spare = np.square(residuals).sum(), len(mean) - count - len(free)
-    typical = max(total / (dof * len(mean)), 1e-100)
-    if dof <= count:
-        noise = typical
-    else:
-        # What a new sample leaves over, which is more than the fitted ones do.
-        noise = (
-            (total - squares.sum())
-            / ((dof - count) * max(spare, 1))
-            * (1 + count / dof)
-        )
-    noise = max(noise, 1e-6 * typical)
-    variances = np.append(squares / dof, [mean @ mean + 1e3 * noise] * len(free))
-    ones, readout = np.ones(len(mean)), np.eye(len(variances))
-    return Model(
-        mean, ones, np.vstack([axes, free]), variances, noise, readout, platform
-    )
-
-
-def _gene_weights(model: Model, spreads: Array, count: int) -> Array:
-    """Less weight for genes that repeat a large programme, which would drown small ones."""
-    leading = slice(min(count, _WEIGHING_AXES))
-    explained = model.variances[leading] @ model.axes[leading] ** 2
-    return np.sqrt((1 - divide(explained, spreads, 0.0)).clip(_LEAST_WEIGHT**2, 1))
-
-
-def _free_cohorts(model: Model, offsets: Array, sizes: Array, count: int) -> Model:
-    """Add axes for the cohorts' offsets, and take the platform's part off the coordinates.
-
-    Biology cannot move a cohort off the first `count` axes, so that part of an offset
-    tells a sample's platform. Along the axes an offset may be platform or case mix.
-    It counts as platform by how the squared offset off the axes compares with the
-    variance along each: cohorts of one platform are not moved at all.
-    """
-    along = offsets @ model.axes.T
-    left, singular, extra = np.linalg.svd(offsets - along @ model.axes, False)
-    spare = offsets.shape[1] - len(model.axes)
-    chance = model.noise * spare * np.mean(1 / sizes)
-    rank = min(int(np.count_nonzero(singular**2 > 2 * chance)), spare // 2)
-    if not rank:
-        return model
-    left, singular, extra = left[:, :rank], singular[:rank], extra[:rank]
-    strength = np.sum(singular**2 - chance) / (len(offsets) - 1)
-    share = (
-        strength / (strength + model.variances) * (np.arange(len(model.axes)) < count)
-    )
-    return replace(
-        model,
-        axes=np.vstack([model.axes, extra]),
-        variances=np.append(model.variances, singular**2 + 1e3 * model.noise),
-        readout=np.vstack([model.readout, -(left / singular).T @ (along * share)]),
-    )
-
-
-def fit_model(
-    values: Array,
-    cohorts: list[Array],
-    n_components: int,
-    platform: bool | str,
-    seed: int,
-) -> tuple[Model, float]:
-    """The model, of as many components as the data allow, and the within-cohort variance."""
-    residuals, means = np.zeros(values.shape), []
-    for rows in cohorts:
-        means.append(Moments.of(values[rows]).mean)
-        residuals[rows] = values[rows] - means[-1]
-    mean, dof = np.mean(means, axis=0), sum(len(rows) - 1 for rows in cohorts)
-    gaps = np.isnan(residuals)
-    residuals[gaps] = 0.0
-    variance = np.square(residuals).sum() / dof
-    free = bool(
-        mean @ mean > variance if platform == "auto" else platform and mean.any()
-    )
-    free &= len(mean) > 1
-    room = min(dof, len(mean) - free)
-    n_components = min(n_components, room)
-    count = max(n_components, min(_INNER_AXES, room // 2))
-
-    model = _decompose(residuals, mean, free, count, dof, seed)
-    incomplete = np.flatnonzero(gaps.any(axis=1))
-    for _ in range(_FILL_ROUNDS if len(incomplete) else 0):
-        known = np.where(gaps[incomplete], np.nan, residuals[incomplete])
-        coordinates = replace(model, mean=np.zeros(len(mean))).place(known).coordinates
-        expected = (coordinates / (1 + model.precisions)) @ model.axes
-        residuals[incomplete] = np.where(gaps[incomplete], expected, known)
-        model = _decompose(residuals, mean, free, count, dof, seed)
-    if free:
-        weights = _gene_weights(model, np.square(residuals).sum(axis=0) / dof, count)
-        residuals *= weights
-        model = _decompose(residuals, mean * weights, free, count, dof, seed)
-        sizes = np.array([len(rows) for rows in cohorts])
-        model = _free_cohorts(model, (np.array(means) - mean) * weights, sizes, count)
-        model = replace(model, mean=mean, weights=weights)
-    model = replace(model, readout=model.readout[:, :n_components].copy())
-    return model, float(np.square(residuals).sum() / dof)
+    def uncertainty(self, missing: Array, placement: Placement) -> Array:
+        """The `covariances` of placed samples, on the common scale."""
+        # A sample that fits the landscape worse also has less predictable gaps.
+        misfit = placement.mean_square_residual / (self.noise * placement.scales**2)
+        covariances = self.covariances(missing) * np.maximum(misfit, 1)[:, None, None]
+        # The correction rests on a sharp limit and normal noise, and may be wholly off.
+        moved = placement.corrections
+        return covariances + moved[:, :, None] * moved[:, None, :]

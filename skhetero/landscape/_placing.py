@@ -1,5 +1,6 @@
 """Tables on a fitted landscape: where samples lie, and which patients are near."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,57 +8,101 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, examples, warn
+from .._core.coverage import least_coverage
 from .._core.frames import to_pandas
 from .._core.missing import to_numbers
 from .._core.typing import Array, TableLike
+from .._stats.moments import divide
 from ._model import Model, Placement
+from ._shuffles import LEAST_FIT, fit_against_shuffles
 
 if TYPE_CHECKING:
     from ._frozen_pca import FrozenPCALandscape
 
-# Another chip or sequencer stays below this; shuffled gene names are above it.
-_FAR_RESIDUAL = 7.0
+FEW_GENES, SHUFFLED = "too few genes", "fits no better than shuffled"
+# A panel is of use if it leaves less than this share of the coordinates' variance open.
+_MOST_UNCERTAIN = 0.75
 
 
-def place(model: Model, values: Array, ids: pd.Index, min_coverage: float) -> Placement:
-    """The model's placement, NaN for the samples that have too few genes."""
-    placement = model.place(values)
-    thin = (placement.coverage < min_coverage) | (placement.coverage == 0)
-    if thin.any():
-        warn(
-            f"{thin.sum()} sample(s) have less than min_coverage={min_coverage} "
-            f"of the landscape's genes, and come out as NaN: {examples(ids[thin])}."
+@dataclass(frozen=True)
+class Placed:
+    """A table's genes and placement, which is NaN where a sample is `thin`."""
+
+    model: Model
+    values: Array
+    ids: pd.Index
+    placement: Placement
+    thin: Array
+
+    @classmethod
+    def of(
+        cls, model: Model, values: Array, ids: pd.Index, min_coverage: float | str
+    ) -> "Placed":
+        """Place samples, given the landscape's genes in order."""
+        placement = model.place(values)
+        coverage = placement.coverage
+        thin = (coverage < least_coverage(min_coverage, values.shape[1])) | (
+            coverage == 0
         )
-        for array in vars(placement).values():
-            array[thin] = np.nan
-    return placement
+        if min_coverage == "auto" and (panels := ~thin & (coverage < 0.5)).any():
+            left = np.einsum("ikk->i", model.covariances(np.isnan(values[panels])))
+            thin[panels] = left > _MOST_UNCERTAIN * model.component_variances.sum()
+        if thin.any():
+            placement.coordinates[thin] = placement.log_likelihood[thin] = np.nan
+            placement.mean_square_residual[thin] = np.nan
+        return cls(model, values, ids, placement, thin)
+
+    def faults(self) -> tuple[Array, Array]:
+        """Each sample's fit, and what is wrong with it: "" if nothing."""
+        fit, can_tell = fit_against_shuffles(self.model, self.values)
+        reasons = np.where(can_tell & (fit < LEAST_FIT), SHUFFLED, "")
+        return np.where(self.thin, np.nan, fit), np.where(self.thin, FEW_GENES, reasons)
+
+    def likeliest_cohorts(self) -> tuple[Array, Array]:
+        """The cohort that each sample is most like, or -1, and its residual over theirs."""
+        platforms, placement = self.model.platforms, self.placement
+        if not len(platforms.cohorts):
+            usual = self.model.noise
+            return np.full(len(self.ids), -1), placement.mean_square_residual / usual
+        best = placement.platforms.argmax(axis=1)
+        ratios = divide(placement.mean_square_residual, platforms.residuals[best])
+        return np.where(self.thin, -1, platforms.cohorts[best]), ratios
+
+    def warn_of_thin(self, outcome: str = "come out as NaN") -> "Placed":
+        """Name the samples that cannot be placed."""
+        if self.thin.any():
+            warn(
+                f"{self.thin.sum()} sample(s) have too few of the landscape's genes to be "
+                f"placed (see min_coverage), and {outcome}: {examples(self.ids[self.thin])}."
+            )
+        return self
+
+    def warn_of_faults(self, outcome: str = "come out as NaN") -> "Placed":
+        """Name the samples that fail the quality check."""
+        shuffled = self.faults()[1] == SHUFFLED
+        if shuffled.any():
+            warn(
+                f"{shuffled.sum()} sample(s) fit the landscape no better than their own "
+                f"values do when shuffled: {examples(self.ids[shuffled])}. Check their "
+                "gene names. sample_quality gives a row for each."
+            )
+        return self.warn_of_thin(outcome)
 
 
-def place_table(
-    landscape: "FrozenPCALandscape", X: TableLike
-) -> tuple[Placement, pd.Index]:
-    """The placement of a table's samples, and their ids."""
+def place_table(landscape: "FrozenPCALandscape", X: TableLike) -> Placed:
+    """A table's samples on the landscape."""
     check_is_fitted(landscape)
-    least = landscape.min_coverage
+    least = least_coverage(landscape.min_coverage, len(landscape.genes_))
     genes = landscape.schema_.read(X, landscape.genes_, least).features
     if landscape.schema_.ranges is not None:
         landscape.schema_.ranges.check(genes)
-    return place(landscape.model_, to_numbers(genes), genes.index, least), genes.index
+    values = to_numbers(genes)
+    return Placed.of(landscape.model_, values, genes.index, landscape.min_coverage)
 
 
 def checked_coordinates(landscape: "FrozenPCALandscape", X: TableLike) -> Array:
-    """Coordinates, with a warning of the samples that the landscape does not explain."""
-    placement, ids = place_table(landscape, X)
-    ratio = placement.mean_square_residual / landscape.usual_residual_
-    far = ratio > _FAR_RESIDUAL
-    # With few genes to spare, one sample's residual is too erratic to judge.
-    if far.any() and len(landscape.genes_) - len(landscape.model_.axes) >= 10:
-        warn(
-            f"{far.sum()} sample(s) lie far off the landscape, with residuals up to "
-            f"{ratio[far].max():.0f} times the training ones: {examples(ids[far])}. "
-            "Check their gene names, scale and platform."
-        )
-    return placement.coordinates
+    """Coordinates, with a warning of the samples that fail the quality check."""
+    return place_table(landscape, X).warn_of_faults().placement.coordinates
 
 
 def reference_patients(landscape: "FrozenPCALandscape") -> pd.DataFrame:

@@ -10,15 +10,20 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_number, check_option, examples, warn
-from .._core.cohorts import shared_columns
+from .._core.cohorts import shared_columns, widely_measured
+from .._core.coverage import least_coverage
 from .._core.estimator import TableTransformer, learns
 from .._core.missing import to_numbers
 from .._core.parallel import map_chunks, slices
 from .._core.schema import Schema
+from .._core.states import arrays_of, checked_arrays
 from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.moments import Moments, divide
-from .._stats.ranks import CHUNK_VALUES, anchored_ranks, rank_rows
+from .._stats.ranks import CHUNK_VALUES, rank_rows
+from .._stats.spreads import ENOUGH_VALUES
+from ._rank_reference import RankReference, anchored_ranks
 from ._stable_genes import STABLE_GENES
+from ._standardised import warn_if_standardised
 
 _MIN_STABLE_GENES = 10
 # Enough samples of a cohort to tell its stablest genes from the rest.
@@ -39,9 +44,11 @@ def _gene_profile(
 ) -> tuple[Array, Array]:
     """Each gene's level and spread, judged in each cohort and averaged.
 
-    The spread is NaN for a gene that most samples of some cohort lack.
+    The spread is NaN for a gene that most samples of a sizeable cohort lack.
     """
-    levels, spreads = [], []
+    levels, spreads, common = [], [], []
+    large = [rows for rows in cohorts if len(rows) >= ENOUGH_VALUES]
+    cohorts = large or [np.concatenate(cohorts)]
     for rows in cohorts:
         chunks = [rows[s] for s in slices(len(rows), CHUNK_VALUES // len(genes))]
         work = partial(_chunk_moments, values, genes, ranked)
@@ -50,18 +57,23 @@ def _gene_profile(
             moments.std if ranked else divide(moments.std, np.abs(moments.mean), 0.0)
         )
         levels.append(moments.mean)
-        spreads.append(
-            np.where(2 * moments.count >= moments.count.max(), spread, np.nan)
-        )
-    return np.mean(levels, axis=0), np.mean(spreads, axis=0)
+        spreads.append(spread)
+        common.append(2 * moments.count >= moments.count.max())
+    judged, sizes = np.array(common), np.array([len(rows) for rows in cohorts])
+    level, spread = (
+        divide(np.sum(own, axis=0, where=judged), judged.sum(axis=0), 0.0)
+        for own in (levels, spreads)
+    )
+    return level, np.where(widely_measured(judged, sizes), spread, np.nan)
 
 
 class HousekeepingRankNormalizer(TableTransformer):
     """Rank each sample's genes, and divide by its housekeeping genes' mean rank.
 
-    `fit` fixes a gene list: the most variable genes among those that all training
+    `fit` fixes a gene list: the most variable genes among those that the training
     cohorts share, and the housekeeping genes. `transform` ranks within that list,
-    one sample at a time, so counts, logs and intensities give the same result.
+    one sample at a time, so counts, logs and intensities give the same result. A
+    sample with gaps, or a panel, gets the ranks that it would probably have in full.
 
     Parameters
     ----------
@@ -78,10 +90,10 @@ class HousekeepingRankNormalizer(TableTransformer):
     cohort : str, int or None, default="auto"
         The index level or column that holds the cohorts. "auto" looks for one
         named cohort; None pools all samples.
-    min_coverage : float, default=0.5
-        The least share of the gene list that must be there. A table with fewer
-        columns is an error. A sample with fewer values, or with no housekeeping
-        gene, comes out as NaN, with a warning.
+    min_coverage : float or "auto", default="auto"
+        The least share of the gene list that must be there. "auto" is 10 genes, or
+        half of a list of under 20. A table with fewer columns is an error. A sample
+        with fewer values comes out as NaN, with a warning.
     n_jobs : int, default=None
         The number of threads.
 
@@ -90,6 +102,8 @@ class HousekeepingRankNormalizer(TableTransformer):
     genes_ : ndarray of shape (n_genes,)
         The gene list, in the order of the training columns.
     housekeeping_ : ndarray of shape (n_housekeeping,)
+    reference_ : object
+        Where each gene usually ranks, by which gaps are allowed for.
     cohorts_ : ndarray of shape (n_cohorts,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -107,6 +121,7 @@ class HousekeepingRankNormalizer(TableTransformer):
 
     # Ranks within a sample have no scale.
     _minds_scale_of = "none"
+    _takes_panels = True
 
     def __init__(
         self,
@@ -115,7 +130,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         n_variable_genes: int | None = 1000,
         variability: Literal["rank", "cv"] = "rank",
         cohort: Hashable = "auto",
-        min_coverage: float = 0.5,
+        min_coverage: float | Literal["auto"] = "auto",
         n_jobs: int | None = None,
     ) -> None:
         self.housekeeping = housekeeping
@@ -147,10 +162,11 @@ class HousekeepingRankNormalizer(TableTransformer):
         values, cohorts = to_numbers(table.features), self._cohorts(table)
         genes, groups = shared_columns(~np.isnan(values), cohorts)
         profile = partial(_gene_profile, values, genes, n_jobs=self.n_jobs)
+        warn_if_standardised(values, groups)
+        spaced = [r[:: -(-len(r) // _SAMPLES_FOR_STABILITY)] for r in groups if len(r)]
 
         housekeeping = self._named_housekeeping(genes)
         if housekeeping is None:
-            spaced = [r[:: -(-len(r) // _SAMPLES_FOR_STABILITY)] for r in groups]
             level, spread = profile(spaced, ranked=True)
             # Genes at the floor of an assay are stable, but anchor nothing.
             stablest = np.lexsort((spread, level < np.median(level)))
@@ -162,20 +178,28 @@ class HousekeepingRankNormalizer(TableTransformer):
             _, spread = profile(groups, ranked=self.variability == "rank")
             variable = variable[np.argsort(-spread[others], kind="stable")[:n_variable]]
 
-        self._adopt(np.union1d(variable, housekeeping), housekeeping, cohorts.labels)
+        kept = np.union1d(variable, housekeeping)
+        reference = RankReference.of(values[np.ix_(np.concatenate(spaced), kept)])
+        self._adopt(kept, housekeeping, reference, cohorts.labels)
         return self
 
     def _minds_lost_cohorts(self) -> bool:
         # They only guide the choice of genes.
         return False
 
-    def _adopt(self, kept: Array, housekeeping: Array, cohorts: Array) -> None:
+    def _adopt(
+        self,
+        kept: Array,
+        housekeeping: Array,
+        reference: RankReference | None,
+        cohorts: Array,
+    ) -> None:
         """Take on a gene list, fitted or loaded, as positions among the features."""
         self._anchors = np.flatnonzero(np.isin(kept, housekeeping))
         self._names_out = self._features[kept]
         self.genes_ = self._names_out.to_numpy(dtype=object, copy=True)
         self.housekeeping_ = self.genes_[self._anchors]
-        self.cohorts_ = cohorts
+        self.reference_, self.cohorts_ = reference, cohorts
 
     def get_state(self) -> dict[str, Any]:
         """Get what `fit` learned, as `save_landscape` stores it.
@@ -183,13 +207,14 @@ class HousekeepingRankNormalizer(TableTransformer):
         Returns
         -------
         state : dict
-            Names and lists of names.
+            Names, lists of names, and under "arrays" a dict of arrays.
         """
         check_is_fitted(self)
         return self.schema_.get_state() | {
             "cohorts": self.cohorts_,
             "genes": self.genes_,
             "housekeeping": self.housekeeping_,
+            "arrays": arrays_of(self.reference_) if self.reference_ else {},
         }
 
     @learns
@@ -209,7 +234,10 @@ class HousekeepingRankNormalizer(TableTransformer):
         kept, anchors = map(
             self.schema_.positions, (state["genes"], state["housekeeping"])
         )
-        self._adopt(kept, anchors, np.fromiter(state["cohorts"], object))
+        shapes = dict.fromkeys(("means", "spreads"), kept.shape)
+        arrays = state["arrays"] and checked_arrays(state["arrays"], shapes)
+        reference = RankReference(**arrays) if arrays else None
+        self._adopt(kept, anchors, reference, np.fromiter(state["cohorts"], object))
         return self
 
     def _named_housekeeping(self, genes: Array) -> Array | None:
@@ -251,22 +279,28 @@ class HousekeepingRankNormalizer(TableTransformer):
             NaN for genes that are absent or missing.
         """
         check_is_fitted(self)
-        table = self.schema_.read(X, self._names_out, self.min_coverage)
-        result = self._normalize(to_numbers(table.features))
-        failed = np.isnan(result[:, self._anchors]).all(axis=1)
+        least = least_coverage(self.min_coverage, len(self.genes_))
+        table = self.schema_.read(X, self._names_out, least)
+        values = to_numbers(table.features)
+        result = self._normalize(values, least)
+        failed = np.isnan(result).all(axis=1)
         if failed.any():
             warn(
-                f"{failed.sum()} sample(s) have no housekeeping gene, or less than "
-                f"min_coverage={self.min_coverage} of the gene list, and come out as "
-                f"NaN: {examples(table.whole.index[failed])}."
+                f"{failed.sum()} sample(s) have too few genes to be ranked "
+                f"(min_coverage={least:.2g} of the gene list), and come out as NaN: "
+                f"{examples(table.whole.index[failed])}."
             )
+        warn_if_standardised(values, [np.arange(len(values))])
         return self._output(result, X)
 
-    def _normalize(self, values: Array) -> Array:
+    def _normalize(self, values: Array, least: float) -> Array:
         result = np.empty(values.shape)
         chunks = slices(len(values), 2 * CHUNK_VALUES // values.shape[1])
         work = partial(
-            anchored_ranks, anchors=self._anchors, min_coverage=self.min_coverage
+            anchored_ranks,
+            anchors=self._anchors,
+            reference=self.reference_,
+            min_coverage=least,
         )
         parts = map_chunks(work, [values[rows] for rows in chunks], n_jobs=self.n_jobs)
         for rows, part in zip(chunks, parts, strict=True):

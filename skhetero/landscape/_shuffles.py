@@ -1,0 +1,55 @@
+"""Whether a sample fits the landscape better than its own values do when shuffled."""
+
+import numpy as np
+
+from .._core.typing import Array
+from .._stats.moments import divide
+from ._model import Model
+
+# In standard deviations of the shuffles' fit. About one shuffle in 500 passes.
+LEAST_FIT = 3.0
+
+
+def _z_of_ratio(ratio: Array, df: Array) -> Array:
+    """Wilson and Hilferty's normal score of a chi-squared variable over its mean."""
+    variance = 2 / (9 * df)
+    return (np.cbrt(ratio) - 1 + variance) / np.sqrt(variance)
+
+
+def _centred(values: Array, observed: Array, counts: Array) -> tuple[Array, Array]:
+    """Rows about their own observed mean, with 0 in gaps, and their variances."""
+    values = np.where(observed, values, 0.0)
+    values -= values.sum(axis=1, keepdims=True) / counts[:, None]
+    values *= observed
+    return values, np.einsum("ij,ij->i", values, values) / counts
+
+
+def fit_against_shuffles(model: Model, values: Array) -> tuple[Array, Array]:
+    """Each sample's fit as a z-score, and whether a true sample would surely pass.
+
+    The fit is the better of two: the sample's length along the axes, and its correlation
+    with the mean profile. Two-colour arrays have only the first.
+    """
+    observed = ~np.isnan(values)
+    counts = np.maximum(observed.sum(axis=1), 1)
+    own, variances = _centred(values, observed, counts)
+    profile, spread = _centred(model.mean, observed, counts)
+    products = np.einsum("ij,ij->i", own, profile)
+    by_profile = divide(products, np.sqrt(variances * spread * counts), 0.0)
+
+    leverages = np.einsum("kj,kj->j", model.axes, model.axes)
+    mean, squares = (observed @ np.column_stack([leverages, leverages**2])).T + 1e-100
+    share = mean / len(model.axes)
+    # The squared norm of the axes' products over the observed genes, to a close guess.
+    norm = squares + share**2 * (len(model.axes) - leverages @ leverages)
+    df = np.maximum(mean**2 / norm, 1)
+    length = np.square(own @ model.axes.T).sum(axis=1)
+    by_axes = _z_of_ratio(divide(length, variances * mean, 0.0), df)
+
+    n_genes = len(model.mean)
+    explained = max(1 - model.noise * n_genes / (model.total_variance or np.inf), 0)
+    gain = share**2 * n_genes * explained * (1 - model.profile_share) / mean
+    expected = np.maximum(
+        _z_of_ratio(1 - explained + gain, df), np.sqrt(model.profile_share * counts)
+    )
+    return np.maximum(by_axes, by_profile), expected > 2 * LEAST_FIT
