@@ -2,74 +2,71 @@
 One new patient on a frozen landscape
 =====================================
 
-A landscape is built from two cohorts, saved and loaded. It then places one more
-patient, whose array lacks a third of the genes.
+A classifier and its landscape are built from three cohorts, saved and loaded. They then
+place and label one more patient, whose array lacks a third of the genes.
 """
 
 # %%
-import warnings
-
 import matplotlib.pyplot as plt
+import numpy as np
 
-from skhetero import (
-    FrozenPCALandscape,
-    GeneSetScorer,
-    HousekeepingRankNormalizer,
-    make_pipeline,
-)
+from skhetero import GeneSetScorer, LandscapeClassifier
 from skhetero.datasets import load_breast_cohorts, load_gene_ontology
 from skhetero.landscape import (
     component_associations,
     load_landscape,
-    neighbor_profile,
+    sample_quality,
     save_landscape,
 )
-from skhetero.plotting import ComponentAssociationDisplay, LandscapeDisplay
+from skhetero.plotting import (
+    ComponentAssociationDisplay,
+    LandscapeDisplay,
+    PatientDisplay,
+)
 
 breast = load_breast_cohorts()
-arrays = breast.data.loc[["gse1992", "gse4335"]]
-reference = arrays[:-1]
-built = make_pipeline(HousekeepingRankNormalizer(), FrozenPCALandscape()).fit(reference)
+er = breast.target.map({0: "negative", 1: "positive"}).rename("ER")
+reference = breast.data[:-1]
+built = LandscapeClassifier().fit(reference, er[:-1])
 
 # The reference patients go into the file only on request. Neighbours need them.
 save_landscape(built, "landscape.npz", include_reference=True)
 
 # %%
-# Elsewhere, and years later. The patient needs no cohort label and no other samples.
-landscape = load_landscape("landscape.npz")
-patient = arrays[-1:].sample(frac=2 / 3, axis=1, random_state=0)
-warnings.filterwarnings("ignore", ".* count as missing")
-
-position = landscape.transform(patient).iloc[0]
-spread = landscape[-1].uncertainty(landscape[0].transform(patient)).iloc[0]
-for name in position.index[:2]:
-    print(f"{name}: {position[name]:.2f} +/- {spread[name]:.2f}")
+# Elsewhere, and years later. The patient needs no other samples.
+model = load_landscape("landscape.npz")
+patient = breast.data[-1:].copy()
+patient.loc[:, np.random.default_rng(0).random(patient.shape[1]) < 1 / 3] = np.nan
+print(sample_quality(model, patient).round(2), model.call(patient).round(2), sep="\n\n")
 
 # %%
-# The neighbours' labels, and where the patient's pathway scores stand among theirs.
-# Unlike positions, such scores compare only on one kind of platform, as here.
+# One page. Unlike positions, pathway scores keep a platform's bias, so the percentiles
+# are among similar patients of this patient's own cohort.
 names = ["mitotic cell cycle", "adaptive immune response", "response to estrogen"]
 terms = load_gene_ontology().gene_sets(genes=reference.columns)
 pathways = {label.partition(" (GO:")[0]: genes for label, genes in terms.items()}
 scorer = GeneSetScorer({name: pathways[name] for name in names})
 scores = scorer.fit_transform(reference)
-profile = neighbor_profile(
-    landscape,
-    patient,
-    breast.clinical[["er"]].join(scores),
-    patient_scores=scorer.transform(patient),
+known = er.to_frame().join(breast.clinical["grade"]).join(scores)
+page = PatientDisplay.from_estimator(
+    model, patient, known, patient_scores=scorer.transform(patient)
 )
-print(profile.labels.round(2), profile.scores.round(2).to_string(), sep="\n\n")
+page.figure_.savefig("patient.png", dpi=100)
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(16, 4.8), layout="constrained")
-er = breast.target.map({0: "negative", 1: "positive"}).rename("ER")
-LandscapeDisplay.from_estimator(landscape, color=er, new=patient, ax=axes[0])
+# What the components mean.
+figure, axes = plt.subplots(1, 2, figsize=(11, 4.8), layout="constrained")
 LandscapeDisplay.from_estimator(
-    landscape, color=scores[names[0]], kind="hexagons", new=patient, ax=axes[1]
+    model,
+    color=breast.data["AURKA"]
+    .groupby("cohort")
+    .rank(pct=True)
+    .rename("AURKA, as a rank in its cohort"),
+    kind="hexagons",
+    ax=axes[0],
 )
 columns = breast.clinical.drop(columns=["time", "event"]).join(scores)
 ComponentAssociationDisplay.from_result(
-    component_associations(landscape, columns), ax=axes[2]
+    component_associations(model, columns), ax=axes[1]
 )
 figure.savefig("place_one_patient.png", dpi=100)

@@ -8,18 +8,15 @@ on one landscape, subtyped, classified, and turned into an association network.
 
 # %%
 # The cohort of each patient is in the index, where every estimator finds it.
-import warnings
-
 import matplotlib.pyplot as plt
 import pandas as pd
 from sklearn.model_selection import cross_val_score
 
 from skhetero import (
-    CohortScaler,
     FrozenPCALandscape,
     HousekeepingRankNormalizer,
+    LandscapeClassifier,
     RDNModuleFinder,
-    SMOMKLClassifier,
     SparseKMeansSubtyper,
     make_pipeline,
 )
@@ -34,11 +31,9 @@ print(f"{len(X)} patients and {X.shape[1]} genes from {', '.join(cohort.unique()
 print("(The first run compiles for about half a minute.)")
 
 # %%
-# One landscape for all three, and subtypes on it. Two-colour arrays spread wider than
-# Affymetrix ones, so each cohort is scaled before clustering.
+# One landscape for all three, and subtypes on it.
 landscape = make_pipeline(HousekeepingRankNormalizer(), FrozenPCALandscape()).fit(X)
-scaled = CohortScaler().fit_transform(landscape[-1].embedding_)
-subtyper = SparseKMeansSubtyper(3, random_state=0).fit(scaled)
+subtyper = SparseKMeansSubtyper(3, random_state=0).fit(landscape[-1].embedding_)
 subtype = pd.Series(subtyper.labels_, X.index, name="subtype")
 
 print("\nSubtypes: patients by cohort, and the share that is ER-positive")
@@ -46,17 +41,9 @@ summary = pd.crosstab(subtype, cohort).assign(er_positive=er.groupby(subtype).me
 print(summary.round(2).rename_axis(columns=None).to_string())
 
 # %%
-# ER status in a cohort that took no part in training. Every step is refitted in each
-# fold. The landscape warns that an unseen kind of array lies far off it; here that is
-# the very thing being measured.
-classifier = make_pipeline(
-    HousekeepingRankNormalizer(),
-    FrozenPCALandscape(),
-    SMOMKLClassifier(class_weight="balanced"),
-)
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", ".* far off the landscape")
-    aucs = cross_val_score(classifier, X, er, cv=LeaveOneCohortOut(), scoring="roc_auc")
+# ER status in a cohort that took no part in training, each patient on their own.
+folds = LeaveOneCohortOut()
+aucs = cross_val_score(LandscapeClassifier(), X, er, cv=folds, scoring="roc_auc")
 print("\nER status, leaving one cohort out")
 for name, auc in zip(sorted(cohort.unique()), aucs, strict=True):
     print(f"  {name}: AUC {auc:.2f}")

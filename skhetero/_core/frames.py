@@ -134,3 +134,11 @@ def like_input(
         return result
     table = to_foreign(result, X, passed_on) if _is_foreign(X) else result
     return to_polars(table, result.dtypes.tolist()) if container == "polars" else table
+
+
+def one_row(table: TableLike, parameter: str) -> TableLike:
+    """A table of one row, which may be given as a Series."""
+    table = table.to_frame().T if isinstance(table, pd.Series) else table
+    if len(table) != 1:
+        raise ValueError(f"{parameter} must be one row; it has {len(table)}.")
+    return table

@@ -25,13 +25,14 @@ from .._stats.pairs.tiles import RESULT, Tester
 from .._stats.pvalues import qvalues, z_to_pvalue
 from ..preprocessing import HousekeepingRankNormalizer
 from ..preprocessing._rank_reference import anchored_ranks
+from ._finding import find_landscape
 from ._frozen_pca import FrozenPCALandscape
 from ._placing import place_table, reference_patients
 
 
 def _placed(estimator: Any, X: TableLike) -> Array:
     """Coordinates, without the warning about samples that fit badly."""
-    landscape, X = find_step(estimator, FrozenPCALandscape, X)
+    landscape, X = find_landscape(estimator, X)
     return place_table(landscape, X).warn_of_thin().placement.coordinates
 
 
@@ -222,7 +223,7 @@ def component_associations(
 
     Parameters
     ----------
-    landscape : fitted FrozenPCALandscape, or a Pipeline with one
+    landscape : fitted FrozenPCALandscape or LandscapeClassifier, or a Pipeline with one
     clinical : DataFrame
         Columns of any type, matched to the samples by id.
     X : DataFrame or array-like, default=None
@@ -236,7 +237,7 @@ def component_associations(
         For each pair with at least 10 samples: `column`, `component`, `n`, `effect`
         (unsigned for a nominal column), `z`, `pvalue` and `qvalue`.
     """
-    landscape, X = find_step(landscape, FrozenPCALandscape, X)
+    landscape, X = find_landscape(landscape, X)
     placed = (
         reference_patients(landscape)
         if X is None

@@ -218,14 +218,6 @@ class _Centred:
             factors[self.cohorts[cohort]] = factor
         return factors, dof
 
-    def profile_share(self, squares: Array) -> float:
-        """The least share, among sizeable cohorts, of a profile in a sample's variance."""
-        large = self.sizes >= _PLATFORM_SIZE
-        profiles, squares = self.means[large].var(axis=1), squares[large]
-        beyond_chance = profiles - squares / self.sizes[large]
-        shares = divide(beyond_chance, beyond_chance + squares, 0.0)
-        return max(float(shares.min()), 0.0) if large.any() else 0.0
-
 
 def _filled_model(
     residuals: Array, mean: Array, free: bool, count: int, dof: int, seed: int
@@ -303,7 +295,6 @@ def fit_model(
         model,
         readout=model.readout[:, :n_components].copy(),
         origin=np.zeros(n_components),
-        profile_share=data.profile_share(squares),
     )
 
 

@@ -79,8 +79,8 @@ class Model:
     platforms: Platforms
     # Each gene's noise variance over `noise`. Only what is said of gaps uses it.
     gene_noise: Array
-    # The share of a sample's variance that its platform's profile holds, at least.
-    profile_share: float = 0.0
+    # Whether gaps in low genes are taken as undetected. In files of format 1 they are not.
+    minds_undetected: bool = True
 
     @property
     def n_biological(self) -> int:
@@ -158,7 +158,7 @@ class Model:
             expected /= self.weights
             expected += self.mean
             low = np.flatnonzero(gaps_are_low(missing, self.mean))
-            if len(low):
+            if len(low) and self.minds_undetected:
                 noise = np.maximum(residual[low, None], self.noise) * self.gene_noise
                 spreads = np.sqrt(noise) / self.weights
                 shift = undetected_shift(values[low], expected[low], spreads)

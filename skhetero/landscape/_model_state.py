@@ -7,14 +7,15 @@ import numpy as np
 from .._core.states import arrays_of, checked_arrays
 from ._model import Model, Platforms
 
-_NUMBERS = ("noise", "total_variance", "profile_share")
+_NUMBERS = ("noise", "total_variance")
 
 
 def model_state(model: Model) -> dict[str, Any]:
     """Numbers, and under "arrays" a dict of arrays."""
     platforms = {f"platform_{k}": own for k, own in arrays_of(model.platforms).items()}
     numbers = {name: float(getattr(model, name)) for name in _NUMBERS}
-    return numbers | {"arrays": arrays_of(model) | platforms}
+    arrays = arrays_of(model) | platforms
+    return numbers | {"minds_undetected": model.minds_undetected, "arrays": arrays}
 
 
 def model_from_state(state: dict[str, Any]) -> Model:
@@ -22,7 +23,7 @@ def model_from_state(state: dict[str, Any]) -> Model:
     arrays, n_genes = state["arrays"], len(state["genes"])
     n_axes, n_components = arrays["readout"].shape
     n_platforms, n_free = arrays["platform_centres"].shape
-    own = checked_arrays(
+    own: dict[str, Any] = checked_arrays(
         arrays,
         {
             "mean": (n_genes,),
@@ -44,7 +45,7 @@ def model_from_state(state: dict[str, Any]) -> Model:
             "platform_residuals": (n_platforms,),
         },
     )
-    numbers = {name: float(state[name]) for name in _NUMBERS}
+    numbers: dict[str, Any] = {name: float(state[name]) for name in _NUMBERS}
     if not np.isfinite([*numbers.values()]).all():
         raise ValueError("the state holds numbers that are not finite")
     if not n_components + n_free <= n_axes <= n_genes:
@@ -53,4 +54,8 @@ def model_from_state(state: dict[str, Any]) -> Model:
         platforms["platform_cohorts"], range(-1, len(state["cohorts"]))
     ).all():
         raise ValueError("the state's platforms are not among its cohorts")
-    return Model(**own, **numbers, platforms=Platforms(*platforms.values()))
+    return Model(
+        **(numbers | own),
+        platforms=Platforms(*platforms.values()),
+        minds_undetected=bool(state["minds_undetected"]),
+    )

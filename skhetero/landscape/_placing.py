@@ -14,7 +14,7 @@ from .._core.missing import to_numbers
 from .._core.typing import Array, TableLike
 from .._stats.moments import divide
 from ._model import Model, Placement
-from ._shuffles import LEAST_FIT, fit_against_shuffles
+from ._shuffles import fit_against_shuffles
 
 if TYPE_CHECKING:
     from ._frozen_pca import FrozenPCALandscape
@@ -54,8 +54,8 @@ class Placed:
 
     def faults(self) -> tuple[Array, Array]:
         """Each sample's fit, and what is wrong with it: "" if nothing."""
-        fit, can_tell = fit_against_shuffles(self.model, self.values)
-        reasons = np.where(can_tell & (fit < LEAST_FIT), SHUFFLED, "")
+        fit, fails = fit_against_shuffles(self.model, self.values)
+        reasons = np.where(fails, SHUFFLED, "")
         return np.where(self.thin, np.nan, fit), np.where(self.thin, FEW_GENES, reasons)
 
     def likeliest_cohorts(self) -> tuple[Array, Array]:

@@ -44,7 +44,7 @@ def sample_quality(model: Any, X: TableLike) -> pd.DataFrame:
     landscape, X = find_landscape(model, X)
     placed = place_table(landscape, X)
     (fit, reasons), (cohorts, residuals) = placed.faults(), placed.likeliest_cohorts()
-    labels = np.append(landscape.cohorts_, None)[cohorts]
+    labels = np.fromiter([*landscape.cohorts_, None], object)[cohorts]
     quality = {
         "coverage": placed.placement.coverage,
         "fit": fit,

@@ -7,7 +7,7 @@ from .._stats.moments import divide
 from ._model import Model
 
 # In standard deviations of the shuffles' fit. About one shuffle in 500 passes.
-LEAST_FIT = 3.0
+_LEAST_FIT = 3.0
 
 
 def _z_of_ratio(ratio: Array, df: Array) -> Array:
@@ -25,10 +25,11 @@ def _centred(values: Array, observed: Array, counts: Array) -> tuple[Array, Arra
 
 
 def fit_against_shuffles(model: Model, values: Array) -> tuple[Array, Array]:
-    """Each sample's fit as a z-score, and whether a true sample would surely pass.
+    """Each sample's fit as a z-score, and whether it fails.
 
     The fit is the better of two: the sample's length along the axes, and its correlation
-    with the mean profile. Two-colour arrays have only the first.
+    with the mean profile. Two-colour arrays have only the first, so no sample fails where
+    there are too few genes, or too weak a landscape, for that alone to tell.
     """
     observed = ~np.isnan(values)
     counts = np.maximum(observed.sum(axis=1), 1)
@@ -37,19 +38,23 @@ def fit_against_shuffles(model: Model, values: Array) -> tuple[Array, Array]:
     products = np.einsum("ij,ij->i", own, profile)
     by_profile = divide(products, np.sqrt(variances * spread * counts), 0.0)
 
-    leverages = np.einsum("kj,kj->j", model.axes, model.axes)
+    usual = model.variances[: model.n_biological]
+    # Wide axes tell more, but a middling tumour has no length along the widest.
+    weights = np.sqrt(divide(usual, usual.sum(), 1.0))
+    axes = model.axes[: len(usual)]
+    leverages = np.einsum("k,kj,kj->j", weights, axes, axes)
     mean, squares = (observed @ np.column_stack([leverages, leverages**2])).T + 1e-100
-    share = mean / len(model.axes)
+    share = mean / weights.sum()
     # The squared norm of the axes' products over the observed genes, to a close guess.
-    norm = squares + share**2 * (len(model.axes) - leverages @ leverages)
+    norm = squares + share**2 * (weights @ weights - leverages @ leverages)
     df = np.maximum(mean**2 / norm, 1)
-    length = np.square(own @ model.axes.T).sum(axis=1)
-    by_axes = _z_of_ratio(divide(length, variances * mean, 0.0), df)
+    length = np.square(own @ axes.T) @ weights
+    fit = np.maximum(_z_of_ratio(divide(length, variances * mean, 0.0), df), by_profile)
 
     n_genes = len(model.mean)
     explained = max(1 - model.noise * n_genes / (model.total_variance or np.inf), 0)
-    gain = share**2 * n_genes * explained * (1 - model.profile_share) / mean
-    expected = np.maximum(
-        _z_of_ratio(1 - explained + gain, df), np.sqrt(model.profile_share * counts)
+    gain = share**2 * n_genes * explained * np.sum(weights**3) / mean
+    expected = _z_of_ratio(1 - explained + gain, df)
+    return fit, (expected > 2 * _LEAST_FIT) & (
+        fit < np.minimum(expected / 3, _LEAST_FIT)
     )
-    return np.maximum(by_axes, by_profile), expected > 2 * LEAST_FIT

@@ -19,6 +19,7 @@ from ._landscape import ComponentAssociationDisplay, LandscapeDisplay
 from ._mdr_cells import MDRCellsDisplay
 from ._network import ModuleNetworkDisplay
 from ._odds_ratios import OddsRatioDisplay
+from ._patient import PatientDisplay
 from ._subtypes import GapDisplay, SubtypeHeatmapDisplay
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "MDRCellsDisplay",
     "ModuleNetworkDisplay",
     "OddsRatioDisplay",
+    "PatientDisplay",
     "RunningSumDisplay",
     "SubtypeHeatmapDisplay",
 ]

@@ -13,16 +13,56 @@ from .._core.feature_types import encode, infer_type
 from .._core.frames import to_pandas
 from .._core.kinds import Kind
 from .._core.names import align_rows
-from .._core.steps import find_step
 from .._core.targets import read_target
 from .._core.typing import Array, TableLike
-from ..landscape import FrozenPCALandscape
+from ..landscape._finding import find_landscape
 from ..landscape._placing import reference_patients
 from ._base import UNKNOWN, Display, label_ticks, literal, palette, signed_image
 
 # The radius, in standard deviations, that holds 95% of a normal in two dimensions.
 _RADIUS_95 = 2.448
 _MAX_NAMED = 10
+
+
+def landscape_parts(
+    estimator: Any,
+    X: TableLike,
+    color: Any,
+    components: tuple[int, int],
+    new: TableLike,
+) -> dict[str, Any]:
+    """The arguments of a `LandscapeDisplay`, from those of its `from_estimator`."""
+    landscape, X = find_landscape(estimator, X)
+    if max(components) >= landscape.n_components_:
+        raise ValueError(
+            f"components is {components}, but the landscape has "
+            f"{landscape.n_components_}, numbered from 0."
+        )
+    shown, shares = list(components), landscape.explained_variance_ratio_
+    placed = (
+        reference_patients(landscape)
+        if X is None
+        else to_pandas(landscape.transform(X))
+    )
+    coordinates = placed.iloc[:, shown].set_axis(
+        [f"component {c} ({shares[c]:.1%})" for c in shown], axis=1
+    )
+    has_ids = isinstance(color, pd.Series) and not any(
+        isinstance(index, pd.RangeIndex) for index in (color.index, placed.index)
+    )
+    color = align_rows(color, placed.index, "color") if has_ids else color
+    color = None if color is None else read_target(color, len(placed))
+    covariances = None
+    if new is not None:
+        _, new = find_landscape(estimator, new)
+        covariances = landscape.uncertainty(new, return_cov=True)[:, shown][..., shown]
+        new = to_pandas(landscape.transform(new)).iloc[:, shown]
+    return {
+        "coordinates": coordinates,
+        "color": color,
+        "new": new,
+        "covariances": covariances,
+    }
 
 
 class LandscapeDisplay(Display):
@@ -74,7 +114,7 @@ class LandscapeDisplay(Display):
 
         Parameters
         ----------
-        estimator : FrozenPCALandscape, or a Pipeline with one
+        estimator : FrozenPCALandscape or LandscapeClassifier, or a Pipeline with one
         X : DataFrame or array-like, default=None
             Samples to place. By default, those of `fit`.
         color : Series or array-like of shape (n_samples,), default=None
@@ -90,35 +130,8 @@ class LandscapeDisplay(Display):
         -------
         display : LandscapeDisplay
         """
-        landscape, X = find_step(estimator, FrozenPCALandscape, X)
-        if max(components) >= landscape.n_components_:
-            raise ValueError(
-                f"components is {components}, but the landscape has "
-                f"{landscape.n_components_}, numbered from 0."
-            )
-        shown, shares = list(components), landscape.explained_variance_ratio_
-        placed = (
-            reference_patients(landscape)
-            if X is None
-            else to_pandas(landscape.transform(X))
-        )
-        coordinates = placed.iloc[:, shown].set_axis(
-            [f"component {c} ({shares[c]:.1%})" for c in shown], axis=1
-        )
-        has_ids = isinstance(color, pd.Series) and not any(
-            isinstance(index, pd.RangeIndex) for index in (color.index, placed.index)
-        )
-        color = align_rows(color, placed.index, "color") if has_ids else color
-        color = None if color is None else read_target(color, len(placed))
-        covariances = None
-        if new is not None:
-            _, new = find_step(estimator, FrozenPCALandscape, new)
-            covariances = landscape.uncertainty(new, return_cov=True)[:, shown][
-                ..., shown
-            ]
-            new = to_pandas(landscape.transform(new)).iloc[:, shown]
         return cls(
-            coordinates, color, kind=kind, new=new, covariances=covariances
+            **landscape_parts(estimator, X, color, components, new), kind=kind
         ).plot(ax)
 
     def _draw(self, ax: Axes) -> None:

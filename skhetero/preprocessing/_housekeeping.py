@@ -234,7 +234,7 @@ class HousekeepingRankNormalizer(TableTransformer):
         kept, anchors = map(
             self.schema_.positions, (state["genes"], state["housekeeping"])
         )
-        shapes = dict.fromkeys(("means", "spreads"), kept.shape)
+        shapes = {"means": (len(kept),), "spreads": (len(kept),)}
         arrays = state["arrays"] and checked_arrays(state["arrays"], shapes)
         reference = RankReference(**arrays) if arrays else None
         self._adopt(kept, anchors, reference, np.fromiter(state["cohorts"], object))
