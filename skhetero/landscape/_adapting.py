@@ -100,10 +100,10 @@ def adapt_landscape(model: Fitted, X: TableLike, *, paired: TableLike = None) ->
     landscape.embedding_, landscape.reference_cohorts_ = patients
 
     if isinstance(step, LandscapeClassifier):
-        ranks = relative_ranks(after.place(values).filled)
         if paired is None:
-            step.model_, one_class = adapt_classes(step.model_, ranks)
+            step.model_, one_class = adapt_classes(step.model_, after, values)
         else:
+            ranks = relative_ranks(after.place(values).filled)
             known = relative_ranks(before.place(known).filled)
             step.model_ = pair_classes(step.model_, ranks, known)
     if one_class:

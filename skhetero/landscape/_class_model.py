@@ -88,8 +88,8 @@ def _logistic(
     """Ridge logistic regression's coefficients and intercepts, a row for each class."""
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=_LOOSENESS / rows.shape[1], tol=1e-5, max_iter=1000)
-    model.fit(rows, codes, sample_weight=weights)
+    model = LogisticRegression(tol=1e-5, max_iter=1000)
+    model.fit(rows, codes, sample_weight=weights * _LOOSENESS / rows.shape[1])
     if n_classes > 2:
         return model.coef_, model.intercept_
     halves = np.array([-0.5, 0.5])

@@ -23,8 +23,8 @@ from .._core.typing import Array, Seed, TableLike
 from .._stats.pairs.scores import code_features
 from .._stats.pairs.tiles import RESULT, Tester
 from .._stats.pvalues import qvalues, z_to_pvalue
+from .._stats.rank_reference import anchored_ranks
 from ..preprocessing import HousekeepingRankNormalizer
-from ..preprocessing._rank_reference import anchored_ranks
 from ._finding import find_landscape
 from ._frozen_pca import FrozenPCALandscape
 from ._placing import place_table, reference_patients

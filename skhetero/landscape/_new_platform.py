@@ -7,15 +7,15 @@ from scipy.special import gammaincinv, logsumexp
 
 from .._core.typing import Array
 from .._stats.moments import Moments
-from ._class_model import ClassModel
+from ._class_model import ClassModel, relative_ranks
 from ._fitting import platform_scale
 from ._model import Model, Platforms
 
-# A first component this unusually narrow suggests that the samples are of one class.
-_NARROW = 0.02
-_MIXES = 2000
-# One class holds at least this share of samples that "look like one class".
-_DOMINANT = 0.85
+# The chance that a usual mix of cases is taken for one class.
+_FALSE_ALARMS = 0.02
+_MIXES = 500
+# More samples than this would make the shape of their scores outweigh all else.
+_TELLING_SAMPLES = 10
 
 
 def _root_mean_square(values: Array) -> float:
@@ -49,6 +49,18 @@ def _moved(model: Model, values: Array) -> tuple[Model, Array]:
     return replace(moved, platforms=platforms), placement.coordinates / scale
 
 
+def _is_narrow(width: float, others: float, df: float) -> bool:
+    """Whether a variance, over the usual one, is too small for a usual mix of cases.
+
+    On a noisy platform all biology is narrow, as `others` shows.
+    """
+    return bool(width < min(others, 1) * gammaincinv(df / 2, _FALSE_ALARMS) * 2 / df)
+
+
+def _widths(model: Model, coordinates: Array) -> Array:
+    return coordinates.var(axis=0, ddof=1) / (model.component_variances + 1e-100)
+
+
 def adapt_model(model: Model, values: Array) -> tuple[Model, bool]:
     """The model for unlabelled samples' platform, and whether they look like one class.
 
@@ -60,9 +72,9 @@ def adapt_model(model: Model, values: Array) -> tuple[Model, bool]:
     left = np.median(before.mean_square_residual) - moved.platforms.residuals[0]
     strength = max(left, 0) * len(model.mean) / moved.platforms.scales[0] ** 2
     shares = strength / (strength + usual + 1e-100)
-    widths = coordinates.var(axis=0, ddof=1) / (usual + 1e-100)
-    narrowest = gammaincinv((n - 1) / 2, _NARROW) * 2 / (n - 1)
-    one_class = bool(widths[0] < narrowest)
+    widths = _widths(model, coordinates)
+    others = float(np.median(widths[1:])) if len(widths) > 1 else 1.0
+    one_class = _is_narrow(widths[0], others, n - 1)
     if one_class:
         shares *= np.minimum(widths, 1) ** 2
     origin = (1 - shares) * before.coordinates.mean(axis=0)
@@ -102,40 +114,70 @@ def pair_classes(model: ClassModel, ranks: Array, known: Array) -> ClassModel:
     return _recentred(model, ranks, scale, model.coefficients @ target.mean(axis=0))
 
 
+def _inverse(covariance: Array) -> Array:
+    """Scores sum to 0, so their covariances are singular."""
+    return np.linalg.pinv(covariance, 1e-9, hermitian=True)
+
+
 def _log_normal(values: Array, covariance: Array) -> Array:
     """The log density about 0, but for a constant."""
-    precision = np.linalg.pinv(covariance, 1e-9, hermitian=True)
-    return -np.sum(values @ precision * values, axis=-1) / 2
+    return -np.sum(values @ _inverse(covariance) * values, axis=-1) / 2
 
 
-def adapt_classes(model: ClassModel, ranks: Array) -> tuple[ClassModel, bool]:
+def _mean_of_the_mix(
+    model: ClassModel, scores: Array, signal: float, offsets: Array
+) -> Array:
+    """The posterior mean of the mean score that the samples' case mix gives.
+
+    Each mix is weighed by how well it explains the scores, and how plausible an offset it
+    leaves. `signal` is the share of the usual differences that the platform keeps.
+    """
+    n, mean = len(scores), scores.mean(axis=0)
+    centroids, covariance = signal * model.centroids, signal**2 * model.covariance
+    # The draws only stand for an integral, so they are always the same.
+    prior = 2 * (len(centroids) * model.shares + 1)
+    mixes = np.random.default_rng(0).dirichlet(prior, _MIXES)
+    centres = mixes @ centroids
+    # The square's cross term is a product of matrices, and one term is alike for all mixes.
+    shifts, precision = centres[:, None] - centroids, _inverse(covariance)
+    fits = (
+        _log_normal(shifts, covariance)[..., None]
+        - shifts @ precision @ (scores - mean).T
+    )
+    evidence = logsumexp(fits, axis=1, b=mixes[..., None]).mean(axis=1) * min(
+        n, _TELLING_SAMPLES
+    )
+    evidence += _log_normal(mean - centres, offsets + covariance / n)
+    return np.exp(evidence - logsumexp(evidence)) @ centres
+
+
+def adapt_classes(
+    model: ClassModel, landscape: Model, values: Array
+) -> tuple[ClassModel, bool]:
     """The model for unlabelled samples' platform, and whether they look like one class.
 
-    Their mean score is the platform's offset plus what their case mix gives. Each mix is
-    weighed by how well it explains the scores, and how plausible an offset it leaves.
+    Their mean score is the platform's offset plus what their case mix gives. `landscape`
+    is already adapted.
     """
-    n, n_classes = len(ranks), len(model.shares)
+    placement, n = landscape.place(values), len(values)
+    ranks, weights = relative_ranks(placement.filled), model.coefficients
     deviations, scales = model.deviations(ranks)
     scale = _root_mean_square(ranks)
     deviations *= scales[:, None] / scale
-    scores, weights = deviations @ model.coefficients.T, model.coefficients
-    mean = scores.mean(axis=0)
+    scores = deviations @ weights.T
     # An offset resembles biology as well as noise, so both measures of its effect count.
     excess = max(np.mean(deviations.mean(axis=0) ** 2) - 1 / n, 0)
     offsets = excess * (weights @ weights.T + model.covariance) / 2
-    chance = model.covariance / n
 
-    # The draws only stand for an integral, so they are always the same.
-    prior = (n_classes * model.shares + 1) / 2
-    mixes = np.random.default_rng(0).dirichlet(prior, _MIXES)
-    centres = mixes @ model.centroids
-    about = (scores - mean)[None, :, None] + (centres[:, None] - model.centroids)[
-        :, None
-    ]
-    fits = logsumexp(_log_normal(about, model.covariance), axis=2, b=mixes[:, None])
-    evidence = fits.sum(axis=1) + _log_normal(mean - centres, offsets + chance)
-    posterior = np.exp(evidence - logsumexp(evidence))
-    gain = offsets @ np.linalg.pinv(offsets + chance, 1e-9, hermitian=True)
-    centre = mean - gain @ (mean - posterior @ centres)
-    one_class = bool(posterior @ (mixes.max(axis=1) > _DOMINANT) > 0.5)
-    return _recentred(model, ranks, scale, centre), one_class
+    between = model.centroids - model.shares @ model.centroids
+    usual = model.covariance + between.T * model.shares @ between + 1e-100
+    width = scores.var(axis=0, ddof=1).sum() / usual.trace()
+    others = float(np.median(_widths(landscape, placement.coordinates)))
+    one_class = _is_narrow(
+        width, others, (n - 1) * usual.trace() ** 2 / np.sum(usual**2)
+    )
+
+    signal, mean = np.sqrt(min(width, 1)), scores.mean(axis=0)
+    gain = offsets @ _inverse(offsets + signal**2 * model.covariance / n)
+    offset = gain @ (mean - _mean_of_the_mix(model, scores, signal, offsets))
+    return _recentred(model, ranks, scale, mean - offset / (1 + one_class)), one_class

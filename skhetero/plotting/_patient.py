@@ -167,7 +167,7 @@ class PatientDisplay(Display):
         ax.plot(
             scores["percentile"], range(len(scores)), "o", color=NEGATIVE, clip_on=False
         )
-        for row in np.flatnonzero(scores["percentile"].isna()):
+        for row in np.flatnonzero(scores["percentile"].isna()).tolist():
             ax.text(
                 50, row, "not comparable", ha="center", va="center", fontsize="small"
             )

@@ -19,9 +19,9 @@ from .._core.schema import Schema
 from .._core.states import arrays_of, checked_arrays
 from .._core.typing import Array, TableLike, TableOf, TableT
 from .._stats.moments import Moments, divide
+from .._stats.rank_reference import RankReference, anchored_ranks
 from .._stats.ranks import CHUNK_VALUES, rank_rows
 from .._stats.spreads import ENOUGH_VALUES
-from ._rank_reference import RankReference, anchored_ranks
 from ._stable_genes import STABLE_GENES
 from ._standardised import warn_if_standardised
 

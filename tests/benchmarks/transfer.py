@@ -13,7 +13,6 @@ from sklearn.decomposition import PCA
 
 from skhetero import HousekeepingRankNormalizer, merge_cohorts
 from skhetero.landscape import housekeeping_robustness, neighborhood_stability
-from skhetero.landscape._placing import place_table
 from tests.benchmarks.validation import (
     fit_landscape,
     neighbour_accuracy,
@@ -134,25 +133,15 @@ def diagnostics(expression):
         ).head(1)
     )
     rng, landscape = np.random.default_rng(0), pipeline[-1]
-    pipeline[0].min_coverage = landscape.min_coverage = 0.1
     for name, table in expression.items():
-        shuffled = table.set_axis(rng.permutation(table.columns), axis=1)
-        own, wrong = (
-            place_table(landscape, pipeline[0].transform(t))[0].mean_square_residual
-            / landscape.usual_residual_
-            for t in (table, shuffled)
-        )
         thinned = pipeline[0].transform(table.loc[:, rng.random(table.shape[1]) > 0.2])
         moved = (landscape.transform(thinned) - pipeline.transform(table)).abs()
         inside = (moved < 1.96 * landscape.uncertainty(thinned)).mean(axis=None)
-        print(
-            f"{name}: residual up to {own.max():.1f} times the usual, and from {wrong.min():.1f} "
-            f"with shuffled names; without 20% of genes, {inside:.0%} stay in their 95% interval"
-        )
+        print(f"{name}: without 20% of genes, {inside:.0%} stay in their 95% interval")
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*(count as missing|far off the landscape)")
+    warnings.filterwarnings("ignore", ".*(count as missing|when shuffled)")
     expression, clinical = read_expression_cohorts(Path(sys.argv[1]))
     clinical["gse31448"]["pam50"] = clinical["gse31448"]["molecular_subtype"]
     clinical = {

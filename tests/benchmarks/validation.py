@@ -76,7 +76,7 @@ def landscape_figures(expression, clinical, seed=0):
     }
     all_er = pd.concat([table["er"] for table in clinical.values()])
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*(count as missing|far off the landscape)")
+        warnings.filterwarnings("ignore", ".*(count as missing|when shuffled)")
         for suffix, tables in designs.items():
             pipeline = fit_landscape(tables)
             reference = pipeline[-1].embedding_

@@ -21,6 +21,7 @@ NETWORKS = {"BayesianNetwork", "BayesianNetworkClassifier", "DynamicBayesianNetw
 MATCHED = {"ConditionalLogisticRegression"}
 NEED_TWO_ROWS = SNP_SEARCHES | NETWORKS | MATCHED
 NEED_TWO_ROWS |= {"BUFAMAssociator", "RDNModuleFinder", "FrozenPCALandscape"}
+NEED_TWO_ROWS |= {"LandscapeClassifier"}
 
 _INFINITE = r"holds inf\. Replace"
 _ONE_CLASS = "y has only 1 class"
@@ -36,6 +37,7 @@ _CONFOUNDED = {
         "AbundanceSelector",
         "BayesianIntegrationClassifier",
         "ISICClassifier",
+        "LandscapeClassifier",
         "RankSumSelector",
     },
     "No cohort has both cases and controls.*cohort=None": SNP_SEARCHES,
@@ -60,6 +62,7 @@ IN_FIT = _UNREADABLE | {
             "BetaMixture",
             "FrozenPCALandscape",
             "HousekeepingRankNormalizer",
+            "LandscapeClassifier",
             "SparseKMeansSubtyper",
             "SMOMKLClassifier",
             "SMOMKLClassifierCV",
@@ -88,7 +91,7 @@ _UNSEEN = {"1 sample.* unseen cohort": SCALERS}
 _LONE = {"had 1 sample in fit": SCALERS}
 # The networks sum gaps out, and the others have a rule for each sample or view.
 _TAKE_EMPTY = NETWORKS | {"FrozenPCALandscape", "HousekeepingRankNormalizer"}
-_TAKE_EMPTY |= {"SMOMKLClassifier", "SMOMKLClassifierCV"}
+_TAKE_EMPTY |= {"LandscapeClassifier", "SMOMKLClassifier", "SMOMKLClassifierCV"}
 
 # The estimator was fitted on the awkward table, and is given the same.
 AS_FITTED = dict.fromkeys(["cohort of one", "cohorts of one", "one row"], _LONE)

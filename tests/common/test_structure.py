@@ -292,6 +292,7 @@ def test_a_column_that_is_constant_up_to_rounding_is_constant(name):
 TAKE_ANY_SCALE = {
     "GeneSetScorer",
     "HousekeepingRankNormalizer",
+    "LandscapeClassifier",
     "BetaMixture",
     "GeneAggregator",
 }

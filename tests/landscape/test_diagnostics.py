@@ -35,7 +35,11 @@ def test_the_profile_describes_the_nearest_patients(study):
     pipeline, X, clinical = study
     shuffled = clinical.sample(frac=1, random_state=0).droplevel("cohort")
     profile = neighbor_profile(
-        pipeline, X.iloc[0], shuffled, patient_scores=clinical[["score"]][:1]
+        pipeline,
+        X.iloc[0],
+        shuffled,
+        patient_scores=clinical[["score"]][:1],
+        across_platforms=True,
     )
     offsets = pipeline[-1].embedding_ - pipeline.transform(X[:1]).iloc[0]
     near = clinical.loc[(offsets**2).sum(axis=1).nsmallest(30).index]

@@ -1,4 +1,6 @@
+import io
 import json
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -80,9 +82,9 @@ def test_damage_is_reported_or_harmless(tmp_path_factory, where, cut):
 
 
 def test_newer_and_pickled_files_are_refused(tmp_path):
-    header = json.dumps({"format": "skhetero landscape", "version": 2}).encode()
+    header = json.dumps({"format": "skhetero landscape", "version": 3}).encode()
     np.savez(tmp_path / "newer.npz", header=np.frombuffer(header, np.uint8))
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
         load_landscape(tmp_path / "newer.npz")
     np.savez(tmp_path / "pickled.npz", header=np.array({"version": 1}))
     with pytest.raises(ValueError, match="not a landscape file"):
@@ -109,3 +111,44 @@ def test_only_a_fitted_normaliser_and_landscape_are_saved(tmp_path):
         save_landscape(
             make_pipeline(CohortScaler(), FrozenPCALandscape()), tmp_path / "a"
         )
+
+
+def test_saving_over_a_file_keeps_its_permissions(tmp_path):
+    path = tmp_path / "private.npz"
+    path.touch(0o600)
+    before = path.stat().st_mode
+    save_landscape(load_landscape(VERSION_1), path)
+    assert path.stat().st_mode == before
+
+
+def test_version_1_saved_again_places_gaps_as_it_did(tmp_path):
+    X = pd.read_csv(STORED / "landscape_v1_placed.csv", index_col=[0, 1])
+    X, old = X.mask(X.rank(axis=1, pct=True) < 0.2), load_landscape(VERSION_1)
+    save_landscape(old, tmp_path / "again.npz", include_reference=True)
+    again = load_landscape(tmp_path / "again.npz")
+    assert_array_equal(again.transform(X), old.transform(X))
+    with np.load(VERSION_1) as archive:
+        assert_allclose(again[-1].explained_variance_, archive["variances"][:3])
+
+
+@pytest.mark.parametrize("entry", ["header.npy", "axes.npy"])
+def test_an_absurd_shape_is_refused_before_allocating(entry, tmp_path):
+    absurd = io.BytesIO()
+    header = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
+    np.lib.format.write_array_header_1_0(absurd, header)
+    with ZipFile(VERSION_1) as old, ZipFile(tmp_path / "a.npz", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, absurd.getvalue() if name == entry else old.read(name))
+    with pytest.raises(ValueError, match="too short for its shape"):
+        load_landscape(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize(
+    "entry", ["mean", "origin", "platform_scales", "normalizer_means"]
+)
+def test_arrays_that_do_not_match_are_refused(entry, tmp_path):
+    save_landscape(fit(simulate()[0]), tmp_path / "a.npz")
+    with np.load(tmp_path / "a.npz") as archive:
+        np.savez(tmp_path / "b.npz", **dict(archive) | {entry: archive[entry][:1]})
+    with pytest.raises(ValueError, match=r"damaged.* has the shape"):
+        load_landscape(tmp_path / "b.npz")

@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -56,14 +57,16 @@ def test_gaps_give_the_gaussian_conditional_mean_and_likelihood():
     known = covariance[np.ix_(seen, seen)]
     completed = covariance[:, seen] @ np.linalg.solve(known, (row - model.mean)[seen])
     gappy = X[:1].where(seen[None])
+    scale = model.platforms.scales[0]
     assert_allclose(
-        landscape.transform(gappy).iloc[0], landscape.components_ @ completed
+        landscape.transform(gappy).iloc[0], landscape.components_ @ completed / scale
     )
+    assert_allclose(model.place(gappy.to_numpy()).filled[0], model.mean + completed)
     density = stats.multivariate_normal(model.mean[seen], known).logpdf(row[seen])
     assert landscape.score_samples(gappy)[0] == pytest.approx(density / seen.sum())
     left = covariance - covariance[:, seen] @ np.linalg.solve(known, covariance[seen])
     assert_allclose(
-        model.covariances(~seen[None])[0],
+        replace(model, gene_noise=np.ones(120)).covariances(~seen[None])[0],
         landscape.components_ @ left @ landscape.components_.T,
         atol=1e-8,
     )
@@ -116,7 +119,7 @@ def test_shuffled_gene_names_are_flagged_and_new_samples_are_not():
     shuffled = X[150:153].set_axis(
         np.random.default_rng(0).permutation(X.columns), axis=1
     )
-    with pytest.warns(UserWarning, match="3 sample.* far off the landscape"):
+    with pytest.warns(UserWarning, match="3 sample.* no better than"):
         pipeline.transform(shuffled)
     assert (
         pipeline.score_samples(shuffled).max() < pipeline.score_samples(X[150:]).min()
@@ -126,9 +129,11 @@ def test_shuffled_gene_names_are_flagged_and_new_samples_are_not():
 def test_a_sample_with_too_few_genes_is_not_put_in_the_centre():
     X, _ = simulate()
     landscape = FrozenPCALandscape(2).fit(X)
-    X.iloc[1, 30:] = np.nan
-    with pytest.warns(UserWarning, match=r"min_coverage=0.5 .* NaN: \(1, 1\)"):
+    X.iloc[1, 9:] = X.iloc[2, 30:] = np.nan
+    with pytest.warns(UserWarning, match=r"1 sample.*min_coverage.* NaN: \(1, 1\)"):
         assert landscape.transform(X[:3]).isna().sum(axis=1).tolist() == [0, 2, 0]
+    with pytest.warns(UserWarning, match="2 sample.*min_coverage"):
+        landscape.set_params(min_coverage=0.5).transform(X[:3])
 
 
 def test_neighbours_are_given_by_id():
@@ -157,5 +162,5 @@ def test_another_sequencer_is_not_flagged_but_its_shuffled_names_are(public_data
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*count as missing")
         assert pipeline.transform(tcga).notna().all(axis=None)
-        with pytest.warns(UserWarning, match="129 sample.* far off"):
+        with pytest.warns(UserWarning, match="129 sample.* no better than"):
             pipeline.transform(shuffled)

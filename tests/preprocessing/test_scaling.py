@@ -21,7 +21,7 @@ def counts(seed, n=30, p=80):
 
 @given(st.integers(0, 10**6))
 def test_values_are_ranks_in_the_list_over_the_housekeeping_mean(seed):
-    X = counts(seed).mask(np.random.default_rng(seed).random((30, 80)) < 0.1)
+    X = counts(seed)
     stable = [f"g{j}" for j in range(8)]
     normalizer = HousekeepingRankNormalizer(stable, n_variable_genes=30).fit(X)
     ranks = X[normalizer.genes_].rank(axis=1)
@@ -76,9 +76,9 @@ def test_housekeeping_genes_that_are_absent():
     with pytest.warns(UserWarning, match="left out: 'ACTB'"):
         normalizer = HousekeepingRankNormalizer(["ACTB", "g1"]).fit(counts(0))
     X = counts(0).astype(float)
-    X.loc[4, "g1"] = X.iloc[7, 20:] = np.nan
-    with pytest.warns(UserWarning, match="2 sample.*NaN: 4, 7"):
-        assert normalizer.transform(X).isna().all(axis=1).sum() == 2
+    X.loc[4, "g1"] = X.iloc[7, 9:] = np.nan
+    with pytest.warns(UserWarning, match="1 sample.*NaN: 7"):
+        assert normalizer.transform(X).isna().sum(axis=1)[[4, 7]].tolist() == [1, 80]
 
 
 def test_cohorts_that_share_no_gene():

@@ -168,6 +168,11 @@ plain(
     same_job=WITHOUT_GAPS,
 )
 plain(
+    *("LandscapeClassifier", "predict", inputs.rnaseq, (200, 1000)),
+    "`StandardScaler`, `LogisticRegression`",
+    lambda v: imputed(v, StandardScaler(), LogisticRegression()),
+)
+plain(
     *("SparseKMeansSubtyper", "predict", inputs.zscores, (100, 100), "`KMeans`"),
     lambda v: imputed(v, KMeans(4, n_init=20, random_state=0)),
     {"n_permutations": 3},

@@ -241,6 +241,24 @@ def fitted_landscape(variant):
     return X, y, pipeline.fit(X), imputed(variant, PCA(10, random_state=0)).fit(X)
 
 
+@case("sample_quality", "rnaseq, 100 x 1,000", "`PCA.score_samples`")
+def _(variant):
+    X, _, pipeline, pca = fitted_landscape(variant)
+    yield Step(
+        "",
+        lambda: sk.landscape.sample_quality(pipeline, X),
+        lambda: pca.score_samples(X),
+    )
+
+
+@case("adapt_landscape", "rnaseq, 100 x 1,000", "`PCA.transform`")
+def _(variant):
+    X, _, pipeline, pca = fitted_landscape(variant)
+    yield Step(
+        "", lambda: sk.landscape.adapt_landscape(pipeline, X), lambda: pca.transform(X)
+    )
+
+
 @case("component_associations", "rnaseq and clinical, 100 rows", "`spearmanr`")
 def _(variant):
     X, _, pipeline, pca = fitted_landscape(variant)

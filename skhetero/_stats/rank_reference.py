@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from .._core.typing import Array
-from .._stats.detection import gaps_are_low
-from .._stats.moments import Moments, divide
-from .._stats.ranks import rank_rows
+from .detection import gaps_are_low
+from .moments import Moments, divide
+from .ranks import rank_rows
 
 _THRESHOLDS = ndtri(np.linspace(0, 1, 65))
 _LEAST_SPREAD = 0.05
