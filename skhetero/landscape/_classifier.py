@@ -1,7 +1,7 @@
 """The classifier that labels one patient from any platform."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -117,11 +117,16 @@ class LandscapeClassifier(TableClassifierMixin, TableEstimator):
         table = self._read_training(X, cohorts, min_samples=2)
         classes, codes = read_classes(y, len(table.whole))
         found, patients = self._cohorts(table), self._patients(table)
-        check_classes_meet(codes, found)
         normalizer, landscape = self._steps()
         labels = found.labels[found.codes]
         normalised = normalizer.fit_transform(table.features, cohorts=labels)
+        if (ranked := normalised.notna().to_numpy().any(axis=1)).any():
+            check_classes_meet(
+                codes[ranked], Cohorts(found.codes[ranked], found.labels)
+            )
         landscape.fit(normalised, cohorts=labels)
+        # Ranks have no scale to be warned of.
+        landscape.schema_ = replace(landscape.schema_, ranges=None)
         placed = place_table(landscape, normalised)
         rows = np.flatnonzero(~placed.thin)
         _check_linked(Cohorts(found.codes[rows], found.labels), codes[rows], classes)

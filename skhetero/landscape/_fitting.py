@@ -19,6 +19,8 @@ _FILL_ROUNDS = 5
 _LEADING_AXES = 10
 _LEAST_WEIGHT = 0.3
 _HALF_TRUSTED = 20
+# Case mix and chance give a cohort a few times the others' variance, and a batch far more.
+_MOST_OWN_VARIANCE = 8.0
 # In fewer samples, a platform's profile is lost in the patients' own.
 _PLATFORM_SIZE = 5
 
@@ -91,7 +93,7 @@ def _free_cohorts(model: Model, offsets: Array, sizes: Array) -> tuple[Model, fl
     tells a sample's platform. Along the axes an offset may be platform or case mix.
     It counts as platform by how the squared offset off the axes compares with the
     variance along each: cohorts of one platform are not moved at all. The second result
-    is that share for the first axis.
+    says in the same way how surely they are platforms at all.
     """
     along, count = offsets @ model.axes.T, model.n_biological
     left, singular, extra = np.linalg.svd(offsets - along @ model.axes, False)
@@ -112,7 +114,8 @@ def _free_cohorts(model: Model, offsets: Array, sizes: Array) -> tuple[Model, fl
         readout=np.vstack([model.readout, -(left / singular).T @ (along * share)]),
         platforms=Platforms.none(1 + rank),
     )
-    return model, float(share[0])
+    strength += np.square(along[:, count]).sum() / (len(offsets) - 1)
+    return model, float(strength / (strength + model.variances[0]))
 
 
 def trust(dof: Any) -> Any:
@@ -121,22 +124,32 @@ def trust(dof: Any) -> Any:
 
 
 def _shared_rotation(model: Model, projections: list[Array]) -> Array:
-    """Turn the biological axes so that the leading ones vary in every cohort.
+    """Turn the biological axes so that what varies in one cohort alone does not lead.
 
-    They are the eigenvectors of the harmonic mean of the cohorts' covariances, in which
-    a direction that is wide in one cohort alone, such as its batch, stays narrow.
+    Along the leading axes, each cohort's covariance is capped at a multiple of the
+    others'. Cohorts that roughly agree are not touched, which keeps the axes stable.
     """
     count = model.n_biological
-    projections = [own for own in projections if len(own) > 1]
-    if len(projections) < 2:
+    leading = min(count, _LEADING_AXES)
+    parts = [own[:, :leading] for own in projections if len(own) > 1 and own.any()]
+    if len(parts) < 2:
         return np.eye(count)
-    pooled = np.diag(np.maximum(model.variances[:count], 1e-6 * model.noise))
-    precision = np.zeros((count, count))
-    for own in projections:
-        weight, covariance = trust(len(own) - 1), own.T @ own
-        covariance *= pooled.trace() / (covariance.trace() or 1.0)
-        precision += weight * np.linalg.inv(weight * covariance + (1 - weight) * pooled)
-    rotation = np.linalg.eigh(precision)[1]
+    products, covariance = (
+        np.array([own.T @ own for own in parts]),
+        np.diag(model.variances[:count]),
+    )
+    products *= model.variances[:leading].sum() / products.sum(axis=0).trace()
+    pooled, weights = (
+        products.sum(axis=0),
+        trust(np.array([len(own) - 1 for own in parts])),
+    )
+    for own, weight in zip(products, weights / weights.sum(), strict=True):
+        others = (pooled - own) / (1 - weight) + model.noise * np.eye(leading)
+        ratios, vectors = linalg.eigh(own / weight, others)
+        directions = others @ vectors
+        excess = np.maximum(ratios - _MOST_OWN_VARIANCE, 0)
+        covariance[:leading, :leading] -= weight * directions * excess @ directions.T
+    rotation = np.linalg.eigh(covariance)[1][:, ::-1]
     loadings = rotation.T @ model.axes[:count]
     return rotation * np.sign(
         loadings[np.arange(count), np.abs(loadings).argmax(axis=1)]

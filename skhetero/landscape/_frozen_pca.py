@@ -63,7 +63,7 @@ class FrozenPCALandscape(TableTransformer):
         scale. They are zero for genes that are not used, and orthonormal without a
         platform axis.
     explained_variance_ : ndarray of shape (n_components_,)
-        With several cohorts they need not fall: the order is by what all share.
+        With several cohorts they need not fall: one cohort's batch is put later.
     explained_variance_ratio_ : ndarray of shape (n_components_,)
         Shares of the weighted within-cohort variance.
     mean_ : ndarray of shape (n_features_in_,)

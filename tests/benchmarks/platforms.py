@@ -32,7 +32,7 @@ def overlap_and_quality(X, rng):
     spreads = np.sqrt(fit(X)[-1].embedding_.groupby("cohort").var().sum(axis=1))
     passes = []
     for cohort in spreads.index:
-        model, new = fit(X.drop(cohort)), X.loc[[cohort]]
+        model, new = fit(X.drop(cohort, level=0)), X.loc[[cohort]]
         wrong = new.set_axis(rng.permutation(new.columns), axis=1)
         passes.append([sample_quality(model, own)["ok"] for own in (new, wrong)])
     valid, wrong = (pd.concat(own).mean() for own in zip(*passes, strict=True))
@@ -96,7 +96,9 @@ def twins(X, rng):
 
 
 if __name__ == "__main__":
-    warnings.filterwarnings("ignore", ".*(count as missing|like one class)")
+    warnings.filterwarnings(
+        "ignore", ".*(count as missing|like one class|another scale)"
+    )
     folder, rng = Path(sys.argv[1]), np.random.default_rng(0)
     tables = {"bundled": load_breast_cohorts().data} | {
         name: read(folder / name) for name in STUDIES

@@ -216,7 +216,7 @@ def amounts_to(X, y):
         "all constant": (by_cohort.nunique() < 2).all(axis=None),
         "mostly gaps": X.isna().mean().min() > 0.5,
         "cohorts by class": pd.Series(y).groupby(cohorts).nunique().max() == 1,
-        "cohorts of one": len(set(cohorts)) == len(X),
+        "cohorts of one": X.notna().any(axis=1).groupby(cohorts).sum().max() <= 1,
         "one class": len(set(y)) == 1,
         "one row": len(X) == 1,
     }
@@ -272,7 +272,7 @@ def test_names_stay_text_in_plots(name):
     labels = np.array([r"$\no$", r"$\yes$"])[y]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         fitted = make(name, pos_label=labels[1]).fit(X, labels)
-    options = {"color": labels} if name == "FrozenPCALandscape" else {}
+    options = {"color": labels} if "Landscape" in name else {}
     display = DISPLAYS[name].from_estimator(fitted, **options)
     # matplotlib raises on these names if it takes them for mathematics.
     display.figure_.canvas.draw()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
+from skhetero import FrozenPCALandscape
 from skhetero._stats.detection import undetected_shift
 from tests.landscape.platforms import GENES, fit, measure
 
@@ -28,27 +29,26 @@ GAPS = {
 def test_ranks_and_positions_are_those_of_the_complete_sample(gaps):
     normalised, complete = (MODEL[0].transform(X) for X in (NEW.mask(GAPS[gaps]), NEW))
     assert abs((normalised - complete).mean(axis=None)) < 0.02
+    # The intervals leave out the error of the estimated ranks, which here is not small.
     error = MODEL[1].transform(normalised) - MODEL[1].transform(complete)
     assert (error.abs() < 1.96 * MODEL[1].uncertainty(normalised)).mean(
         axis=None
-    ) > 0.85
+    ) > 0.75
     assert error.iloc[:, 0].std() < 0.5 * MODEL[1].embedding_.iloc[:, 0].std()
 
 
 @given(st.integers(0, 10**6), st.floats(0.01, 0.9))
 def test_allowing_for_gaps_keeps_the_order_of_genes(seed, share):
     rng = np.random.default_rng(seed)
-    X = NEW[:3].mask(
-        rng.random((3, GENES))
-        < share * rng.choice([1, 0]) + share * (1 - LEVELS.to_numpy()) / 20
-    )
+    chances = share * (1 - LEVELS.to_numpy()) ** rng.integers(3)
+    X = NEW[:3].mask(rng.random((3, GENES)) < chances)
     assert MODEL[0].transform(X).rank(axis=1).equals(X.rank(axis=1))
 
 
 def test_a_panel_of_genes_that_say_nothing_is_not_placed():
     X, _ = measure("a", 300)
     X.iloc[:, :20] = np.random.default_rng(0).normal(8, 0.3, (300, 20))
-    landscape = MODEL[1].__sklearn_clone__().fit(X)
+    landscape = FrozenPCALandscape().fit(X)
     panels = X[:2].copy()
     panels.iloc[0, 20:] = panels.iloc[1, :-20] = np.nan
     with pytest.warns(UserWarning, match="1 sample.*too few"):

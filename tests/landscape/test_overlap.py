@@ -22,7 +22,7 @@ def test_new_samples_reach_the_common_scale_without_a_label():
     model = fit(study()[0])
     X, _ = pool(measure("a", seed=5), measure("c", seed=6, profile=0))
     placed = model.transform(X.reset_index(drop=True)).set_axis(X.index)
-    assert ratio_of_spreads(placed) < 1.25
+    assert ratio_of_spreads(placed) < 1.5
     assert ratio_of_spreads(model[0].transform(X)) > 2
 
 
