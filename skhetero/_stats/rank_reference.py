@@ -93,7 +93,10 @@ def anchored_ranks(
     own = ranks[:, anchors]
     if reference is not None and (coverage < 1).any():
         own = reference.complete(ranks)[:, anchors]
-        own = np.where(np.isnan(own), reference.usual_ranks[anchors], own)
+        usual, lost = reference.usual_ranks[anchors], np.isnan(own)
+        # Missing anchors rank as usual, but for what the others share.
+        shared = np.nansum(own - usual, axis=1) / ((~lost).sum(axis=1) + 2)
+        own = np.where(lost, np.maximum(usual + shared[:, None], 1), own)
     inverse = divide((own > 0).sum(axis=1), np.nansum(own, axis=1))
     inverse[coverage < min_coverage] = np.nan
     ranks *= inverse[:, None]

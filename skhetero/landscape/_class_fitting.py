@@ -8,6 +8,8 @@ from .._core.typing import Array
 from ._class_model import ClassModel, balancing_weights, cell_counts, classes_meet
 
 _COHORT_FOLDS, _SAMPLE_FOLDS = 5, 3
+# A held-out cohort's samples share one offset, so they are far from independent.
+_COHORT_WEIGHT = 0.2
 
 
 def _deal(groups: Array, strata: Array, n_folds: int) -> Array:
@@ -16,12 +18,14 @@ def _deal(groups: Array, strata: Array, n_folds: int) -> Array:
     return np.argsort(np.lexsort((first, strata[first])))[members] % n_folds
 
 
-def _held_out(cohorts: Array, codes: Array, patients: Array) -> Iterator[Array]:
-    """Masks that leave out cohorts, for new platforms, and patients, for known ones."""
+def _held_out(
+    cohorts: Array, codes: Array, patients: Array
+) -> Iterator[tuple[Array, float]]:
+    """Masks, with weights, that leave out patients of known platforms, and whole cohorts."""
     by_patient = _deal(patients, codes * (cohorts.max() + 1) + cohorts, _SAMPLE_FOLDS)
     by_cohort = _deal(cohorts, np.bincount(cohorts)[cohorts], _COHORT_FOLDS)
-    for folds in (by_patient, by_cohort):
-        yield from (folds == fold for fold in np.unique(folds))
+    for folds, weight in ((by_patient, 1.0), (by_cohort, _COHORT_WEIGHT)):
+        yield from ((folds == fold, weight) for fold in np.unique(folds))
 
 
 def fit_classes(
@@ -29,14 +33,20 @@ def fit_classes(
 ) -> ClassModel:
     """The calibrated model. Shared cohorts must link the classes."""
     model, parts = ClassModel.fit(ranks, cohorts, codes, n_classes), []
-    for test in _held_out(cohorts, codes, patients):
+    for test, weight in _held_out(cohorts, codes, patients):
         known = cohorts[~test], codes[~test], n_classes
         if not test.all() and classes_meet(cell_counts(*known)):
             own = ClassModel.fit(ranks[~test], *known)
-            parts.append((*own.scores(ranks[test]), np.flatnonzero(test)))
+            parts.append(
+                (
+                    *own.scores(ranks[test]),
+                    np.flatnonzero(test),
+                    np.full(test.sum(), weight),
+                )
+            )
     if not parts:
         return model
-    scores, misfit, rows = map(np.concatenate, zip(*parts, strict=True))
+    scores, misfit, rows, worth = map(np.concatenate, zip(*parts, strict=True))
     weights = balancing_weights(cohorts, codes, cell_counts(cohorts, codes, n_classes))
-    weights = weights[rows] * len(np.unique(rows)) / weights[rows].sum()
+    weights = weights[rows] * worth * len(codes)
     return model.calibrated(scores, misfit, codes[rows], weights)

@@ -207,13 +207,20 @@ class ClassModel:
         targets[np.arange(len(codes)), codes] = 1 - doubt
         targets *= weights[:, None]
 
-        def loss(calibration: Array) -> float:
-            fit = np.sum(targets * _calibrated(calibration, scores, misfit))
-            # One platform says nothing of the slope, which then stays at 1.
-            return float(np.sum((calibration - [0, 1]) ** 2 * [0.1, 2]) - fit)
+        # One platform says nothing of the slope, which then stays at 1.
+        start = np.append(self.calibration, np.zeros(n_classes))
+        firmness = np.append([0.1, 2], np.ones(n_classes))
 
-        found = minimize(loss, self.calibration, bounds=[(-8, 4), (0, 3)])
-        return replace(self, calibration=found.x)
+        def loss(guess: Array) -> float:
+            fit = np.sum(targets * _calibrated(guess[:2], scores + guess[2:], misfit))
+            return float(firmness @ (guess - start) ** 2 - fit)
+
+        bounds = [(-8, 4), (0, 3), *[(-9, 9)] * n_classes]
+        found = minimize(loss, start, bounds=bounds).x
+        # A small class is overfitted most, so its new samples need a higher intercept.
+        return replace(
+            self, calibration=found[:2], intercepts=self.intercepts + found[2:]
+        )
 
 
 def _calibrated(calibration: Array, scores: Array, misfit: Array) -> Array:

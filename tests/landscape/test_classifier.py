@@ -36,7 +36,7 @@ def test_er_status_in_each_held_out_cohort():
 
 def test_probabilities_are_calibrated_for_equally_common_classes():
     rng = np.random.default_rng(0)
-    X, y = pool(*(measure(c, 300, seed=ord(c), share=0.71) for c in "abc"))
+    X, y = pool(*(measure(c, 1000, seed=ord(c), share=0.71) for c in "abc"))
     # The classes hold 85% and 15%, and a fifth of each has the other's profile.
     swapped = rng.random(len(y)) < np.where(y, 0.03 / 0.71, 0.17 / 0.29)
     y = y.where(~swapped, 1 - y)
