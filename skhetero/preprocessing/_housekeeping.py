@@ -28,6 +28,8 @@ from ._standardised import warn_if_standardised
 _MIN_STABLE_GENES = 10
 # Enough samples of a cohort to tell its stablest genes from the rest.
 _SAMPLES_FOR_STABILITY = 100
+# A long gene list needs each gene's usual rank less exactly, since only sums are used.
+_REFERENCE_VALUES = 2**19
 
 
 def _chunk_moments(values: Array, genes: Array, ranked: bool, rows: Array) -> Moments:
@@ -179,7 +181,9 @@ class HousekeepingRankNormalizer(TableTransformer):
             variable = variable[np.argsort(-spread[others], kind="stable")[:n_variable]]
 
         kept = np.union1d(variable, housekeeping)
-        reference = RankReference.of(values[np.ix_(np.concatenate(spaced), kept)])
+        rows = np.concatenate(spaced)
+        rows = rows[:: -(-len(rows) // max(_REFERENCE_VALUES // len(kept), 25))]
+        reference = RankReference.of(values[np.ix_(rows, kept)])
         self._adopt(kept, housekeeping, reference, cohorts.labels)
         return self
 
