@@ -48,14 +48,14 @@ pathways = {label.partition(" (GO:")[0]: genes for label, genes in terms.items()
 scorer = GeneSetScorer({name: pathways[name] for name in names})
 scores = scorer.fit_transform(reference)
 known = er.to_frame().join(breast.clinical["grade"]).join(scores)
-page = PatientDisplay.from_estimator(
-    model, patient, known, patient_scores=scorer.transform(patient)
+figure = plt.figure(figsize=(12, 11), layout="constrained")
+top, bottom = figure.subfigures(2, height_ratios=[3, 2])
+PatientDisplay.from_estimator(
+    model, patient, known, patient_scores=scorer.transform(patient), ax=top.subplots()
 )
-page.figure_.savefig("patient.png", dpi=100)
 
-# %%
-# What the components mean.
-figure, axes = plt.subplots(1, 2, figsize=(11, 4.8), layout="constrained")
+# Below it, what the components mean.
+axes = bottom.subplots(1, 2)
 LandscapeDisplay.from_estimator(
     model,
     color=breast.data["AURKA"]

@@ -105,10 +105,11 @@ def test_read_fractions_with_many_zeros_and_ones():
 )
 def test_any_beta_values_give_rising_states_and_a_finite_score(values, copies):
     X, grid = np.tile(values, copies)[:, None], np.linspace(0, 1, 201)[:, None]
-    fitted = BetaMixture().fit(X)
+    # A few values in great piles can take more rounds than the default allows.
+    fitted = BetaMixture(max_iter=20_000).fit(X)
     assert (np.diff(fitted.transform(grid), axis=0) >= 0).all()
     assert np.isfinite(fitted.score_samples(grid)).all()
-    posteriors = BetaMixture(output="posterior").fit(X).transform(grid)
+    posteriors = BetaMixture(output="posterior", max_iter=20_000).fit(X).transform(grid)
     assert_allclose(posteriors.sum(axis=1), 1)
 
 
