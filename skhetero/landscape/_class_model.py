@@ -9,12 +9,12 @@ from scipy.special import log_softmax
 from .._core.typing import Array
 from .._stats.groups import group_sums
 from .._stats.moments import divide
+from ._model import PLATFORM_SIZE
 
 # A class within a cohort counts by its size up to about this, and alike above it.
 _HALF_TRUSTED = 10
 # The ridge penalty's inverse, for all genes together, against a loss of total weight 1.
 _LOOSENESS = 300.0
-_PLATFORM_SIZE = 5
 
 
 def relative_ranks(values: Array) -> Array:
@@ -24,6 +24,11 @@ def relative_ranks(values: Array) -> Array:
 
 def _root_mean_square(values: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
+
+
+def pseudo_inverse(covariance: Array) -> Array:
+    """Scores sum to 0, and so do offsets, so their covariances are singular."""
+    return np.linalg.pinv(covariance, 1e-9, hermitian=True)
 
 
 def comparisons(counts: Array) -> Array:
@@ -113,8 +118,7 @@ def _profile_reader(
     offsets = offsets - offsets @ np.linalg.pinv(effects, 1e-9) @ effects
     products, along = offsets @ offsets.T, residuals @ offsets.T
     covariance = products @ products / len(offsets) + along.T * weights @ along
-    inverse = np.linalg.pinv(covariance, 1e-9, hermitian=True)
-    return products @ inverse @ offsets / len(offsets)
+    return products @ pseudo_inverse(covariance) @ offsets / len(offsets)
 
 
 @dataclass(frozen=True)
@@ -154,7 +158,7 @@ class ClassModel:
         within = scores - centroids[codes]
 
         sizes = counts.sum(axis=1)
-        large = sizes >= _PLATFORM_SIZE
+        large = sizes >= PLATFORM_SIZE
         profiles, scales = parts.profiles[large], parts.scales[large]
         if not large.any():
             profiles, scales = (
@@ -197,7 +201,7 @@ class ClassModel:
     def calibrated(
         self, scores: Array, misfit: Array, codes: Array, weights: Array
     ) -> Self:
-        """Fit the calibration to held-out scores. `weights` sum to the number of samples."""
+        """Fit the calibration to held-out scores. `weights` count samples."""
         from scipy.optimize import minimize
 
         n_classes = scores.shape[1]

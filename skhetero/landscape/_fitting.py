@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from .._core.typing import Array
 from .._stats.moments import Moments, divide
-from ._model import Model, Placement, Platforms
+from ._model import PLATFORM_SIZE, Model, Placement, Platforms
 
 # Axes beyond those reported still help to predict missing genes from observed ones.
 _INNER_AXES = 50
@@ -21,8 +21,6 @@ _LEAST_WEIGHT = 0.3
 _HALF_TRUSTED = 20
 # Case mix and chance give a cohort a few times the others' variance, and a batch far more.
 _MOST_OWN_VARIANCE = 8.0
-# In fewer samples, a platform's profile is lost in the patients' own.
-_PLATFORM_SIZE = 5
 
 
 def _principal_axes(residuals: Array, count: int, seed: int) -> tuple[Array, Array]:
@@ -287,7 +285,7 @@ def fit_model(
 
     residuals *= factors[:, None]
     model = _filled_model(residuals, mean, free, count, dof, seed)
-    chosen, belief = np.flatnonzero(data.sizes >= _PLATFORM_SIZE), 0.0
+    chosen, belief = np.flatnonzero(data.sizes >= PLATFORM_SIZE), 0.0
     if free:
         weights = _gene_weights(model, np.square(residuals).sum(axis=0) / dof, count)
         residuals *= weights

@@ -12,6 +12,9 @@ from .._stats.detection import gaps_are_low, undetected_shift
 from .._stats.groups import row_patterns
 from .._stats.moments import divide
 
+# In fewer samples, a platform's profile is lost in the patients' own.
+PLATFORM_SIZE = 5
+
 
 @dataclass(frozen=True)
 class Placement:

@@ -7,7 +7,7 @@ from scipy.special import gammaincinv, logsumexp
 
 from .._core.typing import Array
 from .._stats.moments import Moments
-from ._class_model import ClassModel, relative_ranks
+from ._class_model import ClassModel, pseudo_inverse, relative_ranks
 from ._fitting import platform_scale
 from ._model import Model, Platforms
 
@@ -18,8 +18,8 @@ _MIXES = 500
 _TELLING_SAMPLES = 10
 
 
-def _root_mean_square(values: Array) -> float:
-    """Of deviations from the columns' means."""
+def _spread(values: Array) -> float:
+    """The root mean square of deviations from the columns' means."""
     return float(np.sqrt(values.var(axis=0, ddof=1).mean()))
 
 
@@ -85,11 +85,7 @@ def pair_model(model: Model, values: Array, known: Array) -> Model:
     """The model that puts samples where their `known` measurements lie, on average."""
     moved, coordinates = _moved(model, values)
     target = model.place(known).coordinates
-    scales = (
-        moved.platforms.scales
-        * _root_mean_square(coordinates)
-        / _root_mean_square(target)
-    )
+    scales = moved.platforms.scales * _spread(coordinates) / _spread(target)
     platforms = replace(moved.platforms, scales=scales)
     return replace(moved, origin=target.mean(axis=0), platforms=platforms)
 
@@ -110,18 +106,13 @@ def _recentred(
 def pair_classes(model: ClassModel, ranks: Array, known: Array) -> ClassModel:
     """The model that scores samples as their `known` measurements, on average."""
     target, _ = model.deviations(known)
-    scale = _root_mean_square(ranks) / _root_mean_square(target)
+    scale = _spread(ranks) / _spread(target)
     return _recentred(model, ranks, scale, model.coefficients @ target.mean(axis=0))
-
-
-def _inverse(covariance: Array) -> Array:
-    """Scores sum to 0, so their covariances are singular."""
-    return np.linalg.pinv(covariance, 1e-9, hermitian=True)
 
 
 def _log_normal(values: Array, covariance: Array) -> Array:
     """The log density about 0, but for a constant."""
-    return -np.sum(values @ _inverse(covariance) * values, axis=-1) / 2
+    return -np.sum(values @ pseudo_inverse(covariance) * values, axis=-1) / 2
 
 
 def _mean_of_the_mix(
@@ -139,7 +130,7 @@ def _mean_of_the_mix(
     mixes = np.random.default_rng(0).dirichlet(prior, _MIXES)
     centres = mixes @ centroids
     # The square's cross term is a product of matrices, and one term is alike for all mixes.
-    shifts, precision = centres[:, None] - centroids, _inverse(covariance)
+    shifts, precision = centres[:, None] - centroids, pseudo_inverse(covariance)
     fits = (
         _log_normal(shifts, covariance)[..., None]
         - shifts @ precision @ (scores - mean).T
@@ -162,7 +153,7 @@ def adapt_classes(
     placement, n = landscape.place(values), len(values)
     ranks, weights = relative_ranks(placement.filled), model.coefficients
     deviations, scales = model.deviations(ranks)
-    scale = _root_mean_square(ranks)
+    scale = _spread(ranks)
     deviations *= scales[:, None] / scale
     scores = deviations @ weights.T
     # An offset resembles biology as well as noise, so both measures of its effect count.
@@ -178,6 +169,6 @@ def adapt_classes(
     )
 
     signal, mean = np.sqrt(min(width, 1)), scores.mean(axis=0)
-    gain = offsets @ _inverse(offsets + signal**2 * model.covariance / n)
+    gain = offsets @ pseudo_inverse(offsets + signal**2 * model.covariance / n)
     offset = gain @ (mean - _mean_of_the_mix(model, scores, signal, offsets))
     return _recentred(model, ranks, scale, mean - offset / (1 + one_class)), one_class

@@ -6,7 +6,7 @@ from .._core.typing import Array
 from .._stats.moments import divide
 from ._model import Model
 
-# In standard deviations of the shuffles' fit. About one shuffle in 500 passes.
+# In standard deviations of the shuffles' fit.
 _LEAST_FIT = 3.0
 
 
